@@ -4,9 +4,11 @@ Arrays that live on the devices have a leading device axis. *Replicated* ones ho
 value on each; *sharded* ones hold a part each.
 """
 
+import contextlib
+import contextvars
 import importlib.util
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import jax
@@ -23,7 +25,27 @@ AXIS = "devices"
 Tree = TypeVar("Tree")
 
 
+_TARGET: contextvars.ContextVar[Sequence[Any] | None] = contextvars.ContextVar("to", default=None)
+
+
+@contextlib.contextmanager
+def targeting(absent: Sequence[Any]) -> Iterator[None]:
+    """Programs made in this block are for devices that aren't attached. They only compile."""
+    token = _TARGET.set(absent)
+    try:
+        yield
+    finally:
+        _TARGET.reset(token)
+
+
+def platform() -> str:
+    absent = _TARGET.get()
+    return absent[0].platform if absent else jax.default_backend()
+
+
 def count() -> int:
+    if absent := _TARGET.get():
+        return len(absent)
     try:
         hosts = jax.process_count()
     except RuntimeError as error:
@@ -39,12 +61,14 @@ def describe() -> str:
 
 def compute_dtype() -> Any:
     """What networks multiply in. A CPU gains nothing from bfloat16."""
-    return jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16
+    return jnp.float32 if platform() == "cpu" else jnp.bfloat16
 
 
 def require_memory(needs: dict[str, int]) -> None:
     """Refuses work that can't fit. `needs` gives the bytes of each part, over all devices."""
-    if jax.default_backend() == "cpu":
+    if _TARGET.get():
+        return  # The compiler will say.
+    if platform() == "cpu":
         limit = psutil.virtual_memory().available
     else:
         limit = sum(device.memory_stats()["bytes_limit"] for device in jax.local_devices())
@@ -76,7 +100,7 @@ def configure() -> None:
 
 def parallel(function: Callable[..., Any], donate: tuple[int, ...] = ()) -> Callable[..., Any]:
     """Runs `function` on every device at once. Donated arguments are updated in place."""
-    return jax.pmap(function, axis_name=AXIS, donate_argnums=donate)
+    return jax.pmap(function, axis_name=AXIS, donate_argnums=donate, devices=_TARGET.get())
 
 
 def device_key(key: Array) -> Array:
