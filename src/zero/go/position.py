@@ -77,6 +77,7 @@ def legal_actions(position: Position) -> Array:
     return jnp.append(bitboard.unpack(legal_points(position)).ravel(), True)
 
 
+@jax.named_scope("captures")
 def place(position: Position, stone: Array) -> tuple[Array, Array]:
     """The mover's and the opponent's stones once `stone` is played and has made its captures."""
     own, other = mover_first(position.boards[0], position.to_play)
@@ -84,6 +85,7 @@ def place(position: Position, stone: Array) -> tuple[Array, Array]:
     return own | stone, other & ~captured
 
 
+@jax.named_scope("rules")
 def play(position: Position, action: Array) -> Position:
     """The next position. An action that can't put a stone on the board passes."""
     stone = bitboard.single(action, position.size) & playable_points(position)
@@ -107,6 +109,7 @@ def play(position: Position, action: Array) -> Position:
     )
 
 
+@jax.named_scope("chains")
 def _update_atari(atari: Array, own: Array, other: Array, stone: Array, captured: Array) -> Array:
     """Recounts only the chains that touch the new stone or the stones that it captured."""
     empty = bitboard.complement(own | other)

@@ -52,6 +52,7 @@ def remember(past: Array, position: Position) -> Array:
     return past.at[:, position.moves].set(fingerprint(position.boards[0]), mode="drop")
 
 
+@jax.named_scope("superko")
 def repeating_points(position: Position, past: Array) -> Array:
     """The points where the mover's stone would recreate a past board, uint32[size]."""
     size, to_play = position.size, position.to_play

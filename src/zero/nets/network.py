@@ -36,6 +36,7 @@ class Network:
     def module(self) -> nn.Module:
         return ResNet(self.config, devices.compute_dtype()) if self.custom is None else self.custom
 
+    @jax.named_scope("rules")
     def planes(self, positions: Position) -> Array:
         """A batch of B positions to [B, size, size, C]."""
         return jax.vmap(lambda position: input_planes(position, self.config.history))(positions)
@@ -59,7 +60,11 @@ class Network:
                 )
 
     def predict(self, variables: Variables, positions: Position) -> Prediction:
-        return _as_float32(self.module.apply(variables, self.planes(positions), train=False))
+        return self.read(variables, self.planes(positions))
+
+    @jax.named_scope("network")
+    def read(self, variables: Variables, planes: Array) -> Prediction:
+        return _as_float32(self.module.apply(variables, planes, train=False))
 
     def predict_turned(
         self, variables: Variables, positions: Position, symmetries: Array
@@ -67,7 +72,7 @@ class Network:
         """Shows the network each board under its symmetry, int32[B], and turns the answer back."""
         grids, back = jax.vmap(symmetry.transform_grid), symmetry.inverse(symmetries)
         planes = grids(self.planes(positions), symmetries)
-        seen = _as_float32(self.module.apply(variables, planes, train=False))
+        seen = self.read(variables, planes)
         ownership = seen.ownership_logits
         return seen.replace(
             policy_logits=jax.vmap(symmetry.transform_policy)(seen.policy_logits, back),

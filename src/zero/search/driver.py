@@ -48,6 +48,7 @@ class Search(struct.PyTreeNode):
         return jax.vmap(Tree.node)(self.tree, self.tree.root)
 
 
+@jax.named_scope("tree")
 def search(
     evaluate: Evaluator,
     positions: Position,

@@ -31,6 +31,7 @@ class Evaluation(NamedTuple):
     lead: Array | None = None  # [B]: in points; a search averages it but isn't steered by it
 
 
+@jax.named_scope("rules")
 def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Evaluation:
     """Gives moves that aren't to be searched the logit ILLEGAL, and finished games their result."""
     logits, value, lead = Evaluation(*evaluate(positions))

@@ -47,6 +47,7 @@ def play_round(
     def restart_if(is_over: Array, state: State) -> State:
         return jax.tree.map(lambda new, old: jnp.where(is_over, new, old), start, state)
 
+    @jax.named_scope("rules")
     def play_move(states: State, key: Array) -> tuple[State, Moves]:
         found = search(evaluate, states.position, key, config, explore=True)
         after = jax.vmap(game.step)(states, found.action)

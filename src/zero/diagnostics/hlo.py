@@ -1,0 +1,93 @@
+"""Reads the text of a program that XLA has compiled."""
+
+import dataclasses
+import functools
+import math
+import re
+
+_COMPUTATION = re.compile(r"(ENTRY )?%(\S+) \(.*\{$")
+_INSTRUCTION = re.compile(r"\s+(?:ROOT )?%(\S+) = (.*?) ([a-z][a-z0-9-]*)\((.*?)\)(, .*)?$")
+_ARRAY = re.compile(r"[a-z]+(\d*)\w*\[([\d,]*)\]")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Instruction:
+    name: str
+    shape: str  # as in `f32[8,128]{1,0}`, or a tuple of those
+    opcode: str
+    arguments: str
+    attributes: str
+
+    def find(self, pattern: str) -> str | None:
+        """The pattern's first group in the attributes."""
+        found = re.search(pattern, self.attributes)
+        return found[1] if found else None
+
+    @functools.cached_property
+    def operands(self) -> list[str]:
+        return re.findall(r"%([\w.-]+)", self.arguments)
+
+    @functools.cached_property
+    def scopes(self) -> list[str]:
+        """The words of its `jax.named_scope`s and transformations, outermost first."""
+        return re.findall(r"\w+", self.find(r'op_name="([^"]*)"') or "")
+
+    @property
+    def estimated_cycles(self) -> int | None:
+        cycles = self.find(r'"estimated_cycles":"(\d+)"')
+        return None if cycles is None else int(cycles)
+
+    @property
+    def dimensions(self) -> list[int]:
+        """Of its first result."""
+        found = _ARRAY.search(self.shape)
+        return [int(size) for size in found[2].split(",") if size] if found else []
+
+    @property
+    def bytes(self) -> int:
+        """Of all of its results, without padding."""
+        return sum(
+            math.ceil(int(bits or 8) / 8) * math.prod(int(size) for size in sizes.split(",") if size)
+            for bits, sizes in _ARRAY.findall(self.shape)
+        )
+
+
+Computation = dict[str, Instruction]  # by name, in the order that they run
+
+
+class Module:
+    def __init__(self, text: str) -> None:
+        self._computations: dict[str, Computation] = {}
+        current: Computation = {}
+        for line in text.splitlines():
+            if header := _COMPUTATION.match(line):
+                current = self._computations[header[2]] = {}
+                if header[1]:
+                    self.entry = current
+            elif parts := _INSTRUCTION.match(line):
+                current[parts[1]] = Instruction(*parts.groups(default=""))
+
+    def called(self, instruction: Instruction, role: str) -> Computation:
+        """`role` is `calls`, `body` or `condition`. Empty if it has none."""
+        return self._computations.get(instruction.find(rf"\b{role}=%([\w.-]+)") or "", {})
+
+    def branches(self, conditional: Instruction) -> list[Computation]:
+        names = re.findall(r"%([\w.-]+)", conditional.attributes)
+        return [self._computations[name] for name in names if name in self._computations]
+
+    def fused(self, instruction: Instruction) -> list[tuple[Instruction, Computation]]:
+        """The instruction and all that is fused into it, each with the computation it is in."""
+        inner = self.called(instruction, "calls")
+        return [(part, inner) for part in inner.values()] + [
+            pair for part in inner.values() for pair in self.fused(part)
+        ]
+
+    def fixed_turns(self, loop: Instruction) -> int | None:
+        """The turns of a loop that counts up to a constant, as `scan` does."""
+        condition = self.called(loop, "condition")
+        test = next(reversed(condition.values()))
+        if test.opcode != "compare" or test.find(r"direction=(\w+)") != "LT":
+            return None
+        counter, limit = (condition[name] for name in test.operands)
+        is_fixed = (counter.opcode, limit.opcode) == ("get-tuple-element", "constant")
+        return int(limit.arguments) if is_fixed else None
