@@ -1,31 +1,57 @@
 .DEFAULT_GOAL := help
 
 VENV ?= .venv
-RUN_DIR ?= runs/$(PRESET)
-ARGS ?=
 # The first Python that is new enough and really runs.
 PYTHON ?= $(shell for python in python3 python3.12 python3.11 python3.13; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 
+# These travel unexpanded in the environment, so neither make nor a shell reads them as code.
+USER_TEXT := PRESET RUN_DIR ARGS TPU ZONE TYPE SPOT DEADLINE YES DRY_RUN
+$(foreach name,$(USER_TEXT),$(eval override $(name) := $$(value $(name))))
+export $(USER_TEXT)
+
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-TRAIN = $(BIN)/zero train --preset '$(PRESET)' --run-dir '$(RUN_DIR)' $(ARGS)
+LAUNCHER := python3 -m tpu
+ZERO := $(BIN)/python -m tpu here $(BIN)/zero
+# Takes the default preset.
+TRAIN = $(ZERO) train --preset "$${PRESET:-$1}" --run-dir "$${RUN_DIR:-runs/$${PRESET:-$1}}"
+# JAX_PLATFORMS makes a TPU that won't start an error, where JAX would use the CPU.
+# With TPU_SKIP_MDS_QUERY, the hosts of a pod wouldn't find each other.
+ON_TPU := env -u TPU_SKIP_MDS_QUERY JAX_PLATFORMS=tpu,cpu
 
-.PHONY: help train tpu-train test lint benchmark benchmark-search check-rules check-kills install require-tpu
+.PHONY: help train tpu-train tpu-smoke tpu-status tpu-logs tpu-delete require-tpu
+.PHONY: test lint benchmark benchmark-search check-rules check-kills install
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-17s %s\n", $$1, $$2 }' Makefile
 	@echo 'Training takes PRESET, RUN_DIR and ARGS: make train PRESET=smoke ARGS="--minutes 1"'
+	@echo 'A named TPU takes TPU, ZONE, TYPE, SPOT, DEADLINE, YES and DRY_RUN: see docs/launching.md'
 
-train: PRESET ?= cpu
 train: $(VENV)/.installed ## Train 9x9 on this machine for an hour, or resume
-	$(TRAIN)
+	@$(call TRAIN,cpu)
 
-# JAX_PLATFORMS makes a TPU that won't start an error, where JAX would train on the CPU.
-tpu-train: PRESET ?= tpu-9x9
-tpu-train: $(VENV)/.installed-tpu ## On a TPU VM: install and train, or resume
-	JAX_PLATFORMS=tpu,cpu $(TRAIN)
+tpu-train: ## Install and train, or resume: on this TPU VM, or on a new TPU that you name
+tpu-smoke: ## Compare a TPU's results with the CPU's: on this TPU VM, or on a new TPU that you name
+ifeq ($(TPU)$(filter-out 0,$(DRY_RUN)),)
+tpu-train: $(VENV)/.installed-tpu
+	@$(ON_TPU) $(call TRAIN,tpu-9x9)
+tpu-smoke: $(VENV)/.installed-tpu
+	@$(ON_TPU) $(ZERO) tpu-smoke
+else
+tpu-train tpu-smoke:
+	@$(LAUNCHER) $(@:tpu-%=%)
+endif
+
+tpu-status: ## Show the state of the TPU that you name, and of its workers
+	@$(LAUNCHER) status
+
+tpu-logs: ## Show the end of each worker's log
+	@$(LAUNCHER) logs
+
+tpu-delete: ## Save the run and the logs, and delete the TPU
+	@$(LAUNCHER) delete
 
 # Compiling is most of the tests' time, so they skip the last optimisations and share two cores.
 test: $(VENV)/.installed-dev ## Run the tests
@@ -72,4 +98,5 @@ $(VENV)/.installed-tpu: setup.cfg constraints.txt | require-tpu
 TPU_DEVICES ?= /dev/accel[0-9]* /dev/vfio/[0-9]*
 require-tpu:
 	@test -n '$(wildcard $(TPU_DEVICES))' || { \
-		echo 'This machine has no TPU. Run this on a TPU VM, or use `make train`.' >&2; exit 1; }
+		echo 'This machine has no TPU. Use `make train`, or name one to create: add TPU=zero' \
+		'ZONE=us-west4-a TYPE=v5e-8 RUN_DIR=gs://BUCKET/RUN' >&2; exit 1; }

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,17 +11,20 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 # A TPU VM's Python 3.10, which can install uv, which makes an environment of recorders.
-OLD_PYTHON = """#!/bin/sh
+RUN_LAUNCHER = f'[ "$2" = tpu ] && exec "{sys.executable}" "$@"'
+OLD_PYTHON = f"""#!/bin/sh
+{RUN_LAUNCHER}
 [ "$1" = -c ] && exit 1
 mkdir "$6/bin" && cp "$(dirname "$0")/uv" "$6/bin/uv"
 """
 UV = """#!/bin/sh
 echo "uv $*" >> log
 mkdir -p .venv/bin
-for name in pip python zero; do
-  echo '#!/bin/sh\necho "$JAX_PLATFORMS" "$(basename "$0")" "$@" >> log' > .venv/bin/$name
-  chmod +x .venv/bin/$name
-done
+for name in pip python zero; do cp recorder .venv/bin/$name; done
+"""
+RECORDER = f"""#!/bin/sh
+{RUN_LAUNCHER}
+echo "$JAX_PLATFORMS$TPU_SKIP_MDS_QUERY" "$(basename "$0")" "$@" >> log
 """
 
 
@@ -30,13 +34,13 @@ def make(tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     shutil.copytree(ROOT / "tpu", tmp_path / "tpu")
     pythons = [(f"python3{minor}", OLD_PYTHON) for minor in ("", ".11", ".12", ".13")]
-    for name, script in [*pythons, ("uv", UV)]:
+    for name, script in [*pythons, ("uv", UV), ("recorder", RECORDER), ("gcloud", RECORDER)]:
         (tmp_path / name).write_text(script)
         (tmp_path / name).chmod(0o755)
 
-    def run(*arguments):
+    def run(*arguments, **variables):
         command = ["make", *arguments, f"TPU_DEVICES={tmp_path}/accel*"]
-        env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+        env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", **variables}
         return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
 
     return run
@@ -46,15 +50,49 @@ def test_tpu_train_brings_its_own_python_installs_once_and_insists_on_the_tpu(ma
     (tmp_path / "accel0").touch()
     assert make("tpu-train").returncode == 0
     assert make("tpu-train", "PRESET=tpu-19x19", "ARGS=--minutes 5").returncode == 0
+    assert make("tpu-smoke", TPU_SKIP_MDS_QUERY="1").returncode == 0
     assert [line.strip() for line in (tmp_path / "log").read_text().splitlines()] == [
         "uv venv --seed --allow-existing --python 3.12 .venv",
         "python -m pip install --quiet --constraint constraints.txt --editable .[tpu]",
         "tpu,cpu zero train --preset tpu-9x9 --run-dir runs/tpu-9x9",
         "tpu,cpu zero train --preset tpu-19x19 --run-dir runs/tpu-19x19 --minutes 5",
+        "tpu,cpu zero tpu-smoke",
     ]
 
 
-@pytest.mark.parametrize(("target", "cause"), [("tpu-train", "no TPU"), ("train", "Python 3.11")])
+@pytest.mark.parametrize("target", ["train", "tpu-train"])
+def test_neither_make_nor_a_shell_reads_the_users_text_as_code(make, tmp_path, target):
+    (tmp_path / "accel0").touch()
+    assert make("tpu-smoke").returncode == 0
+    text = "$(shell touch ran) `touch ran`; touch ran $HOME * #"
+    assert make(target, f"PRESET={text}", f"ARGS={text} 'a  b'").returncode == 0
+    last_line = (tmp_path / "log").read_text().splitlines()[-1]
+    assert last_line.endswith(f"zero train --preset {text} --run-dir runs/{text} {text} a  b")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("tpu-train", "zero train --preset tpu-9x9 --run-dir 'gs://bucket/$(shell touch ran)'"),
+        ("tpu-smoke", "zero tpu-smoke"),
+        ("tpu-status", "*.report"),
+        ("tpu-logs", "*.log"),
+        ("tpu-delete", "delete zero --force"),
+    ],
+)
+def test_a_named_tpu_goes_to_the_launcher_with_nothing_installed(make, tmp_path, target, expected):
+    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+    place = ["TPU=zero", "ZONE=us-west4-a", "TYPE=v6e-8", "RUN_DIR=gs://bucket/$(shell touch ran)"]
+    result = make(target, *place, "DRY_RUN=1")
+    assert result.returncode == 0 and expected in result.stdout
+    assert not any((tmp_path / name).exists() for name in (".venv", "log", "ran"))
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [("tpu-train", "no TPU"), ("tpu-smoke", "no TPU"), ("train", "Python 3.11")],
+)
 def test_an_unfit_machine_is_told_before_anything_is_installed(make, tmp_path, target, cause):
     result = make(target)
     assert result.returncode != 0

@@ -1,0 +1,22 @@
+"""Packs the working tree for the workers."""
+
+import io
+import os
+import subprocess
+import tarfile
+
+from tpu.messages import LaunchError
+
+
+def packed_working_tree() -> bytes:
+    """An archive of every file that git doesn't ignore, as it is now, committed or not."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    output = subprocess.run(listing, capture_output=True).stdout
+    names = sorted(filter(os.path.lexists, set(os.fsdecode(output).split("\0"))))
+    if "setup.cfg" not in names:
+        raise LaunchError("git chooses the files to send, but lists none here: run `git init`")
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name in names:
+            archive.add(name, recursive=False)
+    return packed.getvalue()
