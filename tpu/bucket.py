@@ -10,8 +10,6 @@ from dataclasses import asdict, dataclass
 from tpu.gcloud import Gcloud, GcloudError
 from tpu.job import Report
 
-_LOG_TAIL_BYTES = 4000
-
 
 @dataclass(frozen=True)
 class Bucket:
@@ -27,7 +25,7 @@ class Bucket:
         self.write(f"{folder}/{report.host}.report", f"{json.dumps(asdict(report))}\n".encode())
 
     def reports(self, folder: str) -> list[Report]:
-        lines = self._read("cat", f"{folder}/*.report").splitlines()
+        lines = self.read(f"{folder}/*.report").splitlines()
         return [Report(**json.loads(line)) for line in lines]
 
     def ask_to_stop(self, folder: str) -> None:
@@ -35,18 +33,22 @@ class Bucket:
         self.write_report(folder, Report("launcher", "stopped", "on request", time.time()))
 
     def is_asked_to_stop(self, folder: str) -> bool:
-        return bool(self._read("cat", f"{folder}/launcher.report"))
+        return bool(self.read(f"{folder}/launcher.report"))
 
     def write_log(self, folder: str, host: str, log: bytes) -> None:
         self.write(f"{folder}/{host}.log", log)
 
-    def log_tails(self, folder: str) -> str:
-        return self._read("cat", f"{folder}/*.log", "--display-url", f"--range=-{_LOG_TAIL_BYTES}")
+    def newest_logs(self, parent: str) -> list[str]:
+        """The URLs of the logs of the last request whose workers wrote any."""
+        urls = self._query("ls", f"{parent}/*/*.log").split()
+        newest_folder = max(urls, default="").rpartition("/")[0]
+        return [url for url in urls if url.startswith(newest_folder)]
 
-    def newest_folder_with_logs(self, parent: str) -> str:
-        return max(self._read("ls", f"{parent}/*/*.log").split(), default="").rpartition("/")[0]
+    def read(self, url: str) -> str:
+        """A missing file is empty."""
+        return self._query("cat", url)
 
-    def _read(self, *arguments: str) -> str:
+    def _query(self, *arguments: str) -> str:
         try:
             return self.gcloud("storage", *arguments)
         except GcloudError as error:

@@ -14,6 +14,7 @@ from tpu.messages import LaunchError, say, utc
 from tpu.source import packed_working_tree
 from tpu.supervisor import Supervisor, adopted_job, shut_down
 
+_LOG_LINES = 40
 _DRY_RUN_FOLDER = "gs://BUCKET/zero-launcher/jobs/TPU/TIME"  # A real run reads it off the request.
 
 
@@ -45,18 +46,18 @@ def logs() -> None:
     machine = _named_machine()
     bucket, request = Bucket(machine.gcloud), machine.request()
     if machine.gcloud.dry_run:
-        bucket.newest_folder_with_logs(_DRY_RUN_FOLDER.rsplit("/", 1)[0])
-        bucket.log_tails(_DRY_RUN_FOLDER)
+        bucket.newest_logs(_DRY_RUN_FOLDER.rsplit("/", 1)[0])
+        bucket.read(f"{_DRY_RUN_FOLDER}/WORKER.log")
         return
     if request and request.job:
         parent = request.job.folder.rsplit("/", 1)[0]
     else:
-        print(f"{_absent(machine)}, so its logs are sought in RUN_DIR's bucket")
         parent = settings.jobs_folder()
-    folder = bucket.newest_folder_with_logs(parent)
-    if not folder:
+    urls = bucket.newest_logs(parent)
+    if not urls:
         raise LaunchError(f"there are no logs in {parent}")
-    print(bucket.log_tails(folder), end="")
+    for url in urls:
+        print(f"==> {url} <==", *bucket.read(url).splitlines()[-_LOG_LINES:], sep="\n")
 
 
 def delete() -> None:

@@ -69,7 +69,7 @@ def _job(arguments: list[str], run_dir: str, default_deadline: str) -> Job:
 
 
 def _run_dir() -> str:
-    meaning = "in a bucket, which outlives the TPU, such as gs://my-bucket/first"
+    meaning = "in the bucket that keeps the run and the logs, such as gs://my-bucket/first"
     return _checked("RUN_DIR", r"gs://[a-z0-9][-a-z0-9_.]+[a-z0-9](/.*)?", meaning).rstrip("/")
 
 

@@ -28,6 +28,7 @@ SAVE_SECONDS = 240
 ENDING_SECONDS = REPORT_SECONDS + SAVE_SECONDS  # From one worker's end to the last one's.
 MAX_TRIES = 5
 _HEALTHY_SECONDS = 3600  # A try that lasts this long clears the count.
+_QUICK_SECONDS = 240  # Less than the 300 s that JAX waits for a missing host.
 _RETRY_SECONDS = 120  # JAX takes 100 s to end the other hosts' trainers after one has died.
 
 _LOG = Path("log")  # The startup script sends all output here.
@@ -84,7 +85,7 @@ class Worker:
 
     def _try_until_done(self) -> str:
         """Returns why the job failed, if it did."""
-        tries, installed = 0, False
+        tries, installed, last_complaint = 0, False, ""
         while True:
             started, log_start = time.time(), _LOG.stat().st_size
             status = 0 if installed else self._run("installing", install_command(self._job))
@@ -93,12 +94,16 @@ class Worker:
                 status = self._run("running", zero_command(self._job))
             if status == 0:
                 return ""
-            if status in (1, 2) and (mistake := _mistake(log_start)):
-                return mistake
-            failure = f"{'zero' if installed else 'the installation'} ended with status {status}"
-            if installed and not self._job.run_dir:  # A smoke test's verdict is final.
+            seconds, complaint = time.time() - started, _complaint(log_start)
+            what = "zero" if installed else "the installation"
+            failure = complaint or f"{what} ended with status {status}"
+            # One complaint may be about another host. A quick repeat is about the job itself.
+            is_mistake = complaint and complaint == last_complaint and seconds < _QUICK_SECONDS
+            is_smoke_verdict = installed and not self._job.run_dir
+            if is_mistake or is_smoke_verdict:
                 return failure
-            tries = 1 if time.time() - started > _HEALTHY_SECONDS else tries + 1
+            last_complaint = complaint
+            tries = 1 if seconds > _HEALTHY_SECONDS else tries + 1
             if tries == MAX_TRIES:
                 return f"{failure}, on the last of {MAX_TRIES} tries"
             self._wait_to_retry(failure)
@@ -142,8 +147,8 @@ class Worker:
             self._bucket.write_report(self._job.folder, Report(host, phase, detail, time.time()))
 
 
-def _mistake(log_start: int) -> str:
-    """The line with which `zero` names a cause that another try can't cure, if it wrote one."""
+def _complaint(log_start: int) -> str:
+    """The one line with which `zero` says why it stops, if it wrote one."""
     output = _LOG.read_bytes()[log_start:].decode(errors="replace")
     match = re.search(r"^zero(?: [-a-z]+)?: (.+)", output, re.MULTILINE)
     return match[1] if match else ""

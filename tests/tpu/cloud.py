@@ -4,9 +4,11 @@ The launcher runs in the test's process. Each worker really runs its startup scr
 its own. Time passes only when the launcher sleeps, and then not before every worker is asleep.
 """
 
+import ast
 import contextlib
 import io
 import json
+import marshal
 import os
 import signal
 import subprocess
@@ -62,7 +64,7 @@ class Cloud:
 
     def fail(self, messages):
         """From now on, a call fails if it starts with one of the keys."""
-        (self.folder / "faults").write_text(json.dumps(messages))
+        (self.folder / "faults").write_bytes(marshal.dumps(messages))
 
     def when(self, condition, action):
         """Events happen in the order given, each while the launcher sleeps."""
@@ -70,7 +72,7 @@ class Cloud:
 
     def calls(self, text=""):
         """The flags of each call of gcloud that has the text in it."""
-        calls = map(json.loads, (self.folder / "calls").read_text().splitlines())
+        calls = map(ast.literal_eval, (self.folder / "calls").read_text().splitlines())
         return [flags for call, flags in calls if text in call]
 
     def starts(self):
@@ -98,14 +100,18 @@ class Cloud:
         self.set_state("SUSPENDED", stateInitiator="SERVICE")
 
     def cut_power(self):
-        for home, process in self.workers.items():
+        for process in self.workers.values():
             process.kill()
             process.wait()
-            for marker in home.glob("training-*"):
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(int(marker.name.split("-")[1]), signal.SIGKILL)
-                marker.unlink()
+        self.signal_trainers(signal.SIGKILL)
         self.workers = {}
+
+    def signal_trainers(self, number):
+        for home in self.workers:
+            for marker in home.glob("training-*"):
+                marker.unlink()
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(int(marker.name.split("-")[1]), number)
 
     def start_script(self, home):
         script = self.request()["tpu"]["nodeSpec"][0]["node"]["metadata"]["startup-script"]
@@ -118,7 +124,7 @@ class Cloud:
         return self._now
 
     def sleep(self, seconds):
-        assert len(self.calls("laptop")) < 200, "the launcher never ends"
+        assert self._now < START + 3 * 3600, "the launcher never ends"
         self._set_clock(self._now + seconds)
         self._wait_for_workers()
         if self.state() == "DELETING":

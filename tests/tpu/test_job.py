@@ -1,6 +1,7 @@
 """Jobs from their request to their TPU's deletion."""
 
 import shlex
+import signal
 
 import pytest
 
@@ -74,26 +75,37 @@ def test_a_tpu_that_dies_while_its_request_stays_active_is_replaced(cloud):
     assert len(cloud.calls(CREATE)) == 2
 
 
-def test_a_crashed_trainer_is_restarted_on_the_same_tpu(cloud):
-    cloud.program("zero", "[ $start = 2 ] || { echo Traceback; exit 1; }")
+def test_a_trainer_that_crashes_or_loses_another_host_is_restarted_on_the_same_tpu(cloud):
+    cloud.program("zero", "case $start in 1) exit 134;; 2) echo 'zero: pod broke'; exit 1;; esac")
     assert cloud.run("train").status == 0
-    assert list(cloud.starts()) == ["0-1", "0-2"]
+    assert list(cloud.starts()) == ["0-1", "0-2", "0-3"]
     assert len(cloud.calls(CREATE)) == 1 and cloud.logs().count("pip: -m") == 1
 
 
+def test_a_trainer_that_keeps_waiting_for_another_host_is_not_taken_for_a_mistake(cloud):
+    def time_out():
+        cloud.sleep(240)
+        cloud.signal_trainers(signal.SIGUSR1)
+
+    give_up = """trap 'echo "zero: no pod"; exit 1' USR1"""
+    cloud.program("zero", f"{give_up}; [ $start = 3 ] || train_for_ever")
+    cloud.when(lambda: "0-1" in cloud.starts(), time_out)
+    cloud.when(lambda: "0-2" in cloud.starts(), time_out)
+    assert cloud.run("train").status == 0
+    assert cloud.logs().count("zero: no pod") == 2
+
+
 @pytest.mark.parametrize(
-    ("command", "program", "script", "starts", "cause"),
+    ("program", "script", "starts", "cause"),
     [
-        ("train", "zero", "echo 'zero: too big' >&2; exit 1", 1, "failed (too big)"),
-        ("train", "zero", "echo 'zero train: no such flag' >&2; exit 2", 1, "(no such flag)"),
-        ("train", "zero", "exit 134", 5, "status 134, on the last of 5 tries"),
-        ("train", "pip", "exit 1", 0, "the installation ended with status 1"),
-        ("smoke", "zero", "exit 1", 1, "zero ended with status 1"),
+        ("zero", "echo 'zero: too big' >&2; exit 1", 2, "failed (too big)"),
+        ("zero", "echo 'zero train: no such flag' >&2; exit 2", 2, "(no such flag)"),
+        ("pip", "exit 1", 0, "installation ended with status 1, on the last of 5 tries"),
     ],
 )
-def test_a_failure_that_lasts_ends_the_tpu(cloud, command, program, script, starts, cause):
+def test_a_failure_that_lasts_ends_the_tpu(cloud, program, script, starts, cause):
     cloud.program(program, f"echo last words; {script}")
-    result = cloud.run(command)
+    result = cloud.run("train")
     assert result.status == 1 and cause in result.err
     assert len(cloud.starts()) == starts
     assert cloud.state() is None and "last words" in cloud.logs()
@@ -112,8 +124,7 @@ def test_a_smoke_test_waits_for_every_workers_verdict(cloud, last_status, verdic
 
 def test_workers_that_cant_use_the_bucket_are_not_paid_for(cloud):
     cloud.fail({"worker storage": "403"})
-    cloud.when(lambda: True, lambda: None)
-    cloud.when(lambda: True, lambda: cloud.sleep(900))
+    cloud.when(lambda: cloud.time() > START + 60, lambda: cloud.sleep(900))
     assert "can the TPU's account write to gs://bucket/" in cloud.run("train").err
     assert cloud.state() is None
 
@@ -167,11 +178,11 @@ def test_a_second_launcher_or_startup_script_starts_no_second_trainer(cloud):
 
 
 def test_a_launcher_follows_the_tpu_that_another_recreates(cloud):
-    def let_another_delete_it():
+    def let_another_replace_it():
         cloud.preempt()
-        cloud.when(lambda: not cloud.state(), lambda: None)
-        cloud.when(lambda: True, lambda: cloud.store(replacement))
         cloud.set_state("DELETING")
+        cloud.when(lambda: not cloud.state(), lambda: None)  # The launcher sees the gap.
+        cloud.when(lambda: True, lambda: cloud.store(replacement))
 
     # The other launcher's new request is made in advance, and kept aside.
     cloud.has_capacity = False
@@ -181,7 +192,7 @@ def test_a_launcher_follows_the_tpu_that_another_recreates(cloud):
 
     cloud.has_capacity = True
     cloud.program("zero", FINISH_AT_SECOND_START)
-    cloud.when(cloud.is_training, let_another_delete_it)
+    cloud.when(cloud.is_training, let_another_replace_it)
     assert cloud.run("train").status == 0
     assert list(cloud.starts()) == ["0-1", "0-2"] and len(cloud.calls(CREATE)) == 2
 

@@ -1,7 +1,10 @@
-"""A gcloud whose cloud is the folder $CLOUD. It knows only flags that Google's reference lists."""
+"""A gcloud whose cloud is the folder $CLOUD. It knows only flags that Google's reference lists.
 
-import glob
-import json
+It is started hundreds of times, so its most common calls do without json and glob, which are slow
+to import.
+"""
+
+import marshal
 import os
 import sys
 
@@ -21,7 +24,7 @@ COMMANDS = {
     f"{REQUESTS} list": (0, "--zone=", ""),
     f"{REQUESTS} delete": (1, "--zone=", "--force --async"),
     "storage cp": (2, "", ""),
-    "storage cat": (1, "", "--display-url --range="),
+    "storage cat": (1, "", ""),
     "storage ls": (1, "", ""),
 }
 EVERYWHERE = "--project= --quiet --format="
@@ -50,7 +53,9 @@ def local(url):
 
 
 def matching(pattern):
-    paths = sorted(glob.glob(local(pattern)))
+    start, end = local(pattern).split("*")[0], pattern.split("*")[-1].split("/")[-1]
+    walk = os.walk(os.path.dirname(start))
+    paths = sorted(f"{at}/{name}" for at, _, names in walk for name in names if name.endswith(end))
     if not paths:
         fail(f"The following URLs matched no objects or files:\n{pattern}")
     return [path.replace(f"{CLOUD}/buckets/", "gs://") for path in paths]
@@ -61,6 +66,8 @@ def get(flags, name):
 
 
 def create(flags, name):
+    import json
+
     path = f"{CLOUD}/requests/{name}"
     if os.path.exists(path):
         fail(f"ALREADY_EXISTS: Resource '{name}' already exists")
@@ -78,10 +85,12 @@ def create(flags, name):
 
 def list_(flags):
     assert flags["--format="] == "json"
-    print(json.dumps([json.loads(read(path)) for path in glob.glob(f"{CLOUD}/requests/*")]))
+    print("[", ",".join(read(file).decode() for file in os.scandir(f"{CLOUD}/requests")), "]")
 
 
 def delete(flags, name):
+    import json
+
     path = f"{CLOUD}/requests/{name}"
     if not os.path.exists(path):
         fail(f"NOT_FOUND: Resource '{name}' was not found")
@@ -98,8 +107,7 @@ def cp(flags, source, destination):
 
 def cat(flags, pattern):
     for url in matching(pattern):
-        header = f"==> {url} <==\n" if "--display-url" in flags else ""
-        sys.stdout.buffer.write(header.encode() + read(local(url))[int(flags.get("--range=", 0)) :])
+        sys.stdout.buffer.write(read(local(url)))
 
 
 def ls(flags, pattern):
@@ -111,7 +119,7 @@ def main(arguments):
     flags = {a + b: c for a, b, c in (w.partition("=") for w in arguments if w.startswith("-"))}
     call = " ".join(["worker" if WORKER else "laptop", *words])
     with open(f"{CLOUD}/calls", "a") as calls:
-        calls.write(json.dumps([call, flags]) + "\n")
+        calls.write(f"{[call, flags]}\n")
 
     words = words[1:] if words[0] == "alpha" else words
     command = next(name for name in COMMANDS if name.split() == words[: len(name.split())])
@@ -121,7 +129,7 @@ def main(arguments):
     if len(operands) != count or not set(required.split()) <= set(flags) <= set(allowed):
         write(f"{CLOUD}/misuse", " ".join(arguments).encode())
         fail(f"unrecognized arguments: {arguments}")
-    for start, message in json.loads(read(f"{CLOUD}/faults")).items():
+    for start, message in marshal.loads(read(f"{CLOUD}/faults")).items():
         if call.startswith(start):
             fail(message)
     verbs = {verb.__name__.strip("_"): verb for verb in (get, create, list_, delete, cp, cat, ls)}
