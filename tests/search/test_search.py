@@ -61,7 +61,7 @@ def forced_wins():
 
 
 @both_searches
-@pytest.mark.parametrize("tree", [{}, {"backend": "zero", "leaves": 4}], ids=["mctx", "zero"])
+@pytest.mark.parametrize("tree", [{}, {"leaves": 4}, {"backend": "mctx"}], ids=str)
 def test_finds_forced_wins_for_either_colour(algorithm, tree):
     positions, winning = stack(forced_wins())
     assert positions.to_play.tolist() == [BLACK] * 8 + [WHITE] * 8

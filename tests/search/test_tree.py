@@ -11,12 +11,13 @@ import pytest
 
 from tests.boards import SEND_TWO_RETURN_ONE, action, pick, play, random_games, set_up, stack
 from zero.errors import ZeroError
+from zero.go import Go, superko
 from zero.go import position as rules
-from zero.go import superko
 from zero.search import driver, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
-from zero.search.evaluation import ILLEGAL, judge
+from zero.search.evaluation import ILLEGAL, Evaluation, Known, judge, recall
+from zero.selfplay.games import new_games, play_round
 
 KEY = jax.random.key(0)
 CONFIG = SearchConfig(algorithm="puct", backend="zero", leaves=6)
@@ -95,6 +96,75 @@ def test_one_leaf_a_step_makes_the_trees_of_stock_mctx(algorithm):
             for move in line:
                 node = theirs.search_tree.children_index[game, node, move]
             assert visits == theirs.search_tree.children_visits[game, node].tolist()
+
+
+def indifferent(positions):
+    """An untrained network's view, in which every choice is a tie."""
+    logits, value, _ = opinionated(positions)
+    return 0 * logits, 0 * value
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "value_scale", "evaluate"),
+    [("gumbel", 0.1, opinionated), ("gumbel", 1.0, indifferent), ("puct", 0, opinionated)],
+)
+def test_the_slim_layout_makes_the_trees_of_stock_mctx(algorithm, value_scale, evaluate):
+    games = random_games(5, 20)[:8]
+    roots = stack([turns[turn]["position"] for turns in games for turn in (0, 20, -4)])
+    explore = np.arange(24) % 2 == 0
+    config = SearchConfig(algorithm=algorithm, simulations=120, value_scale=value_scale)
+
+    @jax.jit
+    def both():
+        ours, _ = driver._slim_search(evaluate, roots, KEY, config, explore, None)
+        return ours, stock.grow_trees(evaluate, roots, KEY, config, explore).search_tree
+
+    ours, theirs = jax.device_get(both())
+    np.testing.assert_array_equal(ours.root.visits, theirs.children_visits[:, 0])
+    np.testing.assert_allclose(ours.root.values, theirs.summary().qvalues, atol=1e-5)
+    # Both number a node by the simulation that made it. Only mctx grows beneath a finished game.
+    game, node = np.nonzero(ours.nodes.parent.T != trees.NONE)
+    np.testing.assert_array_equal(ours.nodes.parent[node, game], theirs.parents[game, node])
+    np.testing.assert_array_equal(ours.nodes.visits[node, game], theirs.node_visits[game, node])
+    assert 1000 < len(node) < np.sum(theirs.parents > 0)
+
+
+def test_recall_judges_only_the_positions_that_are_new():
+    positions = stack([turn["position"] for turn in random_games(5, 20)[0][:20]])
+    truth = judge(opinionated, CONFIG, positions)
+    is_new = np.arange(20) % 3 == 0
+    # These differ from the known ones as superko makes them differ.
+    earlier = positions.replace(ko=positions.ko ^ is_new[:, None].astype(np.uint32))
+    known = Known(jax.vmap(rules.to_words)(earlier), Evaluation(truth.logits * 0, truth.value * 0))
+    recalled = jax.jit(recall, static_argnums=(0, 1))
+    found = recalled(opinionated, CONFIG, positions, known)
+    np.testing.assert_allclose(found.logits, truth.logits * is_new[:, None], rtol=1e-6)
+    np.testing.assert_allclose(found.value, truth.value * is_new, atol=1e-6)
+    found = recalled(opinionated, CONFIG, positions, Known.nothing(positions))
+    np.testing.assert_allclose(found.value, truth.value, atol=1e-6)
+
+
+def test_self_play_makes_the_moves_of_stock_mctx_with_fewer_evaluations():
+    game, keys = Go(5), jax.random.split(KEY, 60)
+
+    def played(backend):
+        batches = []
+
+        def evaluate(positions):
+            jax.debug.callback(lambda moves: batches.append(len(moves)), positions.moves)
+            return opinionated(positions)
+
+        config = SearchConfig(backend=backend, simulations=8, value_scale=0.1)
+        moves = jax.jit(lambda: play_round(game, evaluate, config, new_games(game, 16), keys)[1])()
+        return jax.device_get(moves), sum(batches) / (60 * 16)
+
+    (ours, our_cost), (theirs, their_cost) = played("zero"), played("mctx")
+    assert theirs.is_last.any(axis=0).all()
+    np.testing.assert_array_equal(ours.action, theirs.action)
+    np.testing.assert_allclose(ours.policy, theirs.policy, atol=1e-3)
+    np.testing.assert_allclose(ours.network_value, theirs.network_value, atol=1e-6)
+    assert 8 < our_cost < 8.2
+    assert their_cost == 9
 
 
 @jax.jit
@@ -228,4 +298,4 @@ def test_gumbel_halves_on_schedule_with_several_leaves_and_an_inherited_tree():
 
 def test_stock_mctx_takes_one_leaf_a_step():
     with pytest.raises(ZeroError, match="leaves is 2"):
-        SearchConfig(leaves=2)
+        SearchConfig(backend="mctx", leaves=2)

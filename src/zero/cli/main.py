@@ -20,6 +20,7 @@ COMMANDS = {
     "rate": "give players Elo ratings, from games among them",
     "show": "print the last position of a game record",
     "analyze": "review a game record move by move",
+    "tpu-check": "compile a preset for a TPU that isn't attached: does it fit, and what is slow?",
 }
 
 
@@ -54,7 +55,7 @@ def _dispatch(argv: list[str]) -> None:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if argv[:1] == [name]:  # Imports take seconds, so only the chosen command's are made.
-            module = importlib.import_module(f"zero.cli.{name}")
+            module = importlib.import_module(f"zero.cli.{name.replace('-', '_')}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv or ["--help"])

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from zero.diagnostics.chips import Chip
-from zero.diagnostics.hlo import Computation, Instruction, Module
+from zero.diagnostics.hlo import Computation, Instruction, Module, numbers
 
 PARTS = ("network", "rules", "tree")  # The names of `jax.named_scope`s.
 ROW_SECONDS = 4e-9  # For each index, and again for each further ROW_WORDS that it moves.
@@ -71,18 +71,19 @@ def _cycles(
         return charge + (instruction.estimated_cycles or 0), indexed[0][0].opcode
     if instruction.estimated_cycles is not None:
         return instruction.estimated_cycles, None
-    moved = instruction.bytes
+    moved = 2 * instruction.bytes
     if instruction.opcode == "dynamic-update-slice":  # It writes in place.
-        moved = computation[instruction.operands[1]].bytes
-    elif instruction.opcode.endswith("-start"):  # Its result names both ends of the copy.
-        moved = next(user for user in computation.values() if instruction.name in user.operands).bytes
-    return max(1, 2 * moved / chip.bytes_a_second * chip.hertz), _kind(instruction)
+        moved = 2 * computation[instruction.operands[1]].bytes
+    elif instruction.opcode.endswith("-start"):  # One end is the core's own memory.
+        done = next(user for user in computation.values() if instruction.name in user.operands)
+        moved = done.bytes
+    return max(1, moved / chip.bytes_a_second * chip.hertz), _kind(instruction)
 
 
 def _rows(instruction: Instruction, computation: Computation) -> int:
     moved = instruction if instruction.opcode == "gather" else computation[instruction.operands[-1]]
-    window_axes = instruction.find(r"(?:offset|update_window)_dims=\{([\d,]*)\}") or ""
-    window = math.prod(moved.dimensions[int(axis)] for axis in window_axes.split(",") if axis)
+    window_axes = numbers(instruction.find(r"(?:offset|update_window)_dims=\{([\d,]*)\}"))
+    window = math.prod(moved.dimensions[axis] for axis in window_axes)
     return math.prod(moved.dimensions) // window * math.ceil(window / ROW_WORDS)
 
 

@@ -10,6 +10,10 @@ _INSTRUCTION = re.compile(r"\s+(?:ROOT )?%(\S+) = (.*?) ([a-z][a-z0-9-]*)\((.*?)
 _ARRAY = re.compile(r"[a-z]+(\d*)\w*\[([\d,]*)\]")
 
 
+def numbers(text: str | None) -> list[int]:
+    return [int(number) for number in (text or "").split(",") if number]
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Instruction:
     name: str
@@ -41,15 +45,13 @@ class Instruction:
     def dimensions(self) -> list[int]:
         """Of its first result."""
         found = _ARRAY.search(self.shape)
-        return [int(size) for size in found[2].split(",") if size] if found else []
+        return numbers(found[2]) if found else []
 
     @property
     def bytes(self) -> int:
         """Of all of its results, without padding."""
-        return sum(
-            math.ceil(int(bits or 8) / 8) * math.prod(int(size) for size in sizes.split(",") if size)
-            for bits, sizes in _ARRAY.findall(self.shape)
-        )
+        arrays = _ARRAY.findall(self.shape)
+        return sum(int(bits or 8) * math.prod(numbers(sizes)) // 8 for bits, sizes in arrays)
 
 
 Computation = dict[str, Instruction]  # by name, in the order that they run

@@ -70,13 +70,14 @@ def adjacent(points: Array, among: Array) -> Array:
 
 
 @custom_vmap
+@jax.named_scope("flood")
 def flood(seeds: Array, within: Array) -> Array:
     """The points of `within` connected to `seeds`, a subset of it with the same shape."""
-    # As [size, sets], a row of every set lies in one vector, and no shift crosses its lanes.
-    start, mask = (points.reshape(-1, points.shape[-1]).T for points in (seeds, within))
+    # Transposed, a row of every set lies in one vector, and no shift crosses its lanes.
+    start, mask = seeds.T, within.T
 
     def spread(reached: Array) -> Array:
-        padded = jnp.pad(reached, ((1, 1), (0, 0)))
+        padded = jnp.pad(reached, [(1, 1)] + [(0, 0)] * (reached.ndim - 1))
         reached |= (padded[2:] | padded[:-2] | reached >> 1) & mask
         # The carry of an addition runs to the right-hand end of a row of points at once.
         return reached | ((mask + reached) ^ mask) & mask
@@ -89,7 +90,7 @@ def flood(seeds: Array, within: Array) -> Array:
     reached, _ = jax.lax.while_loop(
         lambda carry: carry[1], spread_twice, (start, jnp.any(union(start) != 0))
     )
-    return reached.T.reshape(seeds.shape)
+    return reached.T
 
 
 @flood.def_vmap

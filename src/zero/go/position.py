@@ -29,6 +29,21 @@ class Position(struct.PyTreeNode):
         return self.atari.shape[-1]
 
 
+def to_words(position: Position) -> Array:
+    """The whole position as one row, uint32[words]."""
+    fields = jax.tree.leaves(position)
+    return jnp.concatenate([jax.lax.bitcast_convert_type(f, jnp.uint32).ravel() for f in fields])
+
+
+def from_words(words: Array, size: int) -> Position:
+    """Undoes `to_words`, with any leading axes."""
+    end = words.shape[-1] - 4
+    boards, atari, ko = jnp.split(words[..., :end], [end - 2 * size, end - size], axis=-1)
+    to_play, komi, moves, passes = jnp.unstack(words[..., -4:].view(jnp.int32), axis=-1)
+    boards = boards.reshape(*words.shape[:-1], -1, 2, size)
+    return Position(boards, atari, ko, to_play, komi.view(jnp.float32), moves, passes)
+
+
 def max_moves(size: int) -> int:
     return 2 * size * size
 
@@ -77,7 +92,6 @@ def legal_actions(position: Position) -> Array:
     return jnp.append(bitboard.unpack(legal_points(position)).ravel(), True)
 
 
-@jax.named_scope("captures")
 def place(position: Position, stone: Array) -> tuple[Array, Array]:
     """The mover's and the opponent's stones once `stone` is played and has made its captures."""
     own, other = mover_first(position.boards[0], position.to_play)
@@ -109,7 +123,6 @@ def play(position: Position, action: Array) -> Position:
     )
 
 
-@jax.named_scope("chains")
 def _update_atari(atari: Array, own: Array, other: Array, stone: Array, captured: Array) -> Array:
     """Recounts only the chains that touch the new stone or the stones that it captured."""
     empty = bitboard.complement(own | other)

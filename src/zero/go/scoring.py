@@ -1,6 +1,5 @@
 """Area scoring, as in the Tromp-Taylor rules: every stone on the board counts as alive."""
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -8,7 +7,6 @@ from zero.go import bitboard
 from zero.go.position import BLACK, WHITE, Position
 
 
-@jax.named_scope("areas")
 def areas(stones: Array) -> Array:
     """Each colour's stones and the empty points that reach only those. uint32[2, size]."""
     empty = jnp.broadcast_to(bitboard.complement(bitboard.union(stones)), stones.shape)

@@ -10,7 +10,7 @@ MAX_SIMULATIONS = 100_000
 class SearchConfig(Settings):
     algorithm: str = setting("gumbel", "how a search picks its moves", choices=("gumbel", "puct"))
     simulations: int = setting(16, "simulations a move", low=1, high=MAX_SIMULATIONS)
-    backend: str = setting("mctx", "stock mctx, or Zero's own tree", choices=("mctx", "zero"))
+    backend: str = setting("zero", "Zero's own tree, or stock mctx", choices=("zero", "mctx"))
     leaves: int = setting(1, "Zero's tree: simulations of a game in each step", low=1, high=1024)
     opening_moves: int = setting(8, "first moves of a game, drawn from the search's policy", low=0)
     pass_lookahead: bool = setting(True, "count a position as won where passing would win it")
@@ -32,4 +32,4 @@ class SearchConfig(Settings):
 
 
 # For one game and a large budget, as an engine searches.
-DEEP_SEARCH = SearchConfig(algorithm="puct", backend="zero", leaves=16, opening_moves=0)
+DEEP_SEARCH = SearchConfig(algorithm="puct", leaves=16, opening_moves=0)

@@ -14,10 +14,11 @@ from jax import Array
 
 from zero.go import Go
 from zero.go.position import Position
-from zero.search import stock
+from zero.runtime import devices
+from zero.search import slim, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
-from zero.search.evaluation import ILLEGAL, Evaluator, judge
+from zero.search.evaluation import ILLEGAL, Evaluator, Known, judge, recall
 from zero.search.selection import Plan, rule_for
 from zero.search.simulation import simulate
 from zero.search.tree import Edges, Tree
@@ -26,6 +27,7 @@ from zero.search.tree import Edges, Tree
 # threads, and split each sum over a node's moves in two. Both cost more than they save.
 _SLOW_PASSES = "cpu-parallel-task-assigner,tree_reduction_rewriter"
 jit = functools.partial(jax.jit, compiler_options={"xla_disable_hlo_passes": _SLOW_PASSES})
+_MOST_SLIM_ON_CPU = 256  # simulations
 
 
 class SearchResult(struct.PyTreeNode):
@@ -48,7 +50,6 @@ class Search(struct.PyTreeNode):
         return jax.vmap(Tree.node)(self.tree, self.tree.root)
 
 
-@jax.named_scope("tree")
 def search(
     evaluate: Evaluator,
     positions: Position,
@@ -60,21 +61,74 @@ def search(
 
     Where `explore` (bool or bool[B]) is set, the root gets noise and opening moves are sampled.
     """
+    return search_knowing(evaluate, positions, key, config, explore, None)[0]
+
+
+@jax.named_scope("tree")
+def search_knowing(
+    evaluate: Evaluator,
+    positions: Position,
+    key: Array,
+    config: SearchConfig,
+    explore: Array | bool,
+    known: Known | None,
+) -> tuple[SearchResult, Known | None]:
+    """`search`, move after move: each is passed what the last one learned of its roots."""
     search_key, sample_key = jax.random.split(key)
     explore = jnp.broadcast_to(explore, positions.moves.shape)
+
+    def with_opening(found: SearchResult) -> SearchResult:
+        sampled = jax.random.categorical(sample_key, jnp.log(found.policy))
+        is_sampled = explore & (positions.moves < config.opening_moves)
+        return found.replace(action=jnp.where(is_sampled, sampled, found.action))
+
     if config.backend == "mctx":
-        output = stock.grow_trees(evaluate, positions, search_key, config, explore)
-        summary, policy = output.search_tree.summary(), output.action_weights
-        visits = summary.visit_counts.astype(jnp.int32)
-        network_value = output.search_tree.raw_values[:, mctx.Tree.ROOT_INDEX]
-        value = _weighted_value(policy, visits, summary.qvalues)
-        found = SearchResult(output.action, policy, value, visits, network_value)
-    else:
+        return with_opening(_stock_search(evaluate, positions, search_key, config, explore)), known
+    if not is_slim(config):
         begun = begin(evaluate, positions, search_key, config, explore, config.simulations + 1)
-        found = conclude(grow(evaluate, begun, config, config.simulations), config)
-    sampled = jax.random.categorical(sample_key, jnp.log(found.policy))
-    is_sampled = explore & (positions.moves < config.opening_moves)
-    return found.replace(action=jnp.where(is_sampled, sampled, found.action))
+        grown = grow(evaluate, begun, config, config.simulations)
+        return with_opening(conclude(grown, config)), known
+    tree, plan = _slim_search(evaluate, positions, search_key, config, explore, known)
+    found = with_opening(_result(tree.root, plan, config))
+    return found, tree.known_after(found.action)
+
+
+def is_slim(config: SearchConfig) -> bool:
+    """Whether a fresh search takes the layout of `slim.py`, whose levels cost more as it grows."""
+    suits_device = devices.platform() != "cpu" or config.simulations <= _MOST_SLIM_ON_CPU
+    return config.backend == "zero" and config.leaves == 1 and suits_device
+
+
+def _stock_search(
+    evaluate: Evaluator, positions: Position, key: Array, config: SearchConfig, explore: Array
+) -> SearchResult:
+    output = stock.grow_trees(evaluate, positions, key, config, explore)
+    summary, policy = output.search_tree.summary(), output.action_weights
+    visits = summary.visit_counts.astype(jnp.int32)
+    network_value = output.search_tree.raw_values[:, mctx.Tree.ROOT_INDEX]
+    value = _weighted_value(policy, visits, summary.qvalues)
+    return SearchResult(output.action, policy, value, visits, network_value)
+
+
+def _slim_search(
+    evaluate: Evaluator,
+    positions: Position,
+    key: Array,
+    config: SearchConfig,
+    explore: Array,
+    known: Known | None,
+) -> tuple[slim.SlimTrees, Plan]:
+    if known is None:
+        roots = judge(evaluate, config, positions)
+    else:
+        roots = recall(evaluate, config, positions, known)
+    tree = slim.plant(positions, roots, config.simulations + 1)
+    plan = _plan(tree.root, key, config, explore)
+
+    def step(done: Array, tree: slim.SlimTrees) -> slim.SlimTrees:
+        return slim.simulate(evaluate, config, tree, plan, done + 1)
+
+    return jax.lax.fori_loop(0, config.simulations, step, tree), plan
 
 
 def begin(
@@ -99,8 +153,11 @@ def begin(
         tree = jax.vmap(trees.reroot)(earlier.tree, positions, evaluations)
     else:
         tree = jax.vmap(functools.partial(trees.plant, capacity=earlier))(positions, evaluations)
-    root = jax.vmap(Tree.node)(tree, tree.root)
-    return Search(tree, Plan(rule_for(config).noise(key, root.legal, explore), root.visits))
+    return Search(tree, _plan(jax.vmap(Tree.node)(tree, tree.root), key, config, explore))
+
+
+def _plan(root: Edges, key: Array, config: SearchConfig, explore: Array) -> Plan:
+    return Plan(rule_for(config).noise(key, root.legal, explore), root.visits)
 
 
 def grow(
@@ -121,8 +178,11 @@ def grow(
 
 
 def conclude(grown: Search, config: SearchConfig) -> SearchResult:
-    root = grown.root()
-    action, policy = jax.vmap(rule_for(config).conclude)(root, grown.plan)
+    return _result(grown.root(), grown.plan, config)
+
+
+def _result(root: Edges, plan: Plan, config: SearchConfig) -> SearchResult:
+    action, policy = jax.vmap(rule_for(config).conclude)(root, plan)
     value = _weighted_value(policy, root.visits, root.values)
     return SearchResult(action, policy, value, root.visits, root.network_value)
 
@@ -136,6 +196,6 @@ def _weighted_value(policy: Array, visits: Array, values: Array) -> Array:
 def tree_bytes(config: SearchConfig, size: int) -> int:
     """Of one game's tree: each node has a position and its edges."""
     position = jax.tree.leaves(jax.eval_shape(Go(size).init).position)
-    edge_bytes = 24 if config.backend == "mctx" else 18
+    edge_bytes = 24 if config.backend == "mctx" else 4 if is_slim(config) else 18
     node_bytes = edge_bytes * (size * size + 1) + sum(4 * leaf.size for leaf in position)
     return (config.simulations + 1) * node_bytes

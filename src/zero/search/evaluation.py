@@ -18,6 +18,7 @@ from zero.go.position import Position
 from zero.search.config import SearchConfig
 
 ILLEGAL = float(np.finfo(np.float32).min)  # The logit that mctx itself gives an invalid action.
+RECALL_PARTS = 8
 
 # B positions to the fields of an `Evaluation`, of which it may leave out the last.
 Evaluator = Callable[[Position], tuple[Array, ...]]
@@ -29,6 +30,19 @@ class Evaluation(NamedTuple):
     logits: Array  # [B, A]
     value: Array  # [B]: the expected result, from -1 to 1
     lead: Array | None = None  # [B]: in points; a search averages it but isn't steered by it
+
+
+class Known(NamedTuple):
+    """A position in each game that has been judged already."""
+
+    position: Array  # uint32[B, words]
+    evaluation: Evaluation
+
+    @classmethod
+    def nothing(cls, positions: Position) -> "Known":
+        unreal = jax.vmap(rules.to_words)(positions.replace(moves=positions.moves - 1))
+        logits = jnp.zeros((len(unreal), positions.size**2 + 1))
+        return cls(unreal, Evaluation(logits, logits[:, 0]))
 
 
 @jax.named_scope("rules")
@@ -54,3 +68,25 @@ def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Eva
         value=jnp.where(is_exact, jnp.sign(score), value),
         lead=None if lead is None else jnp.where(is_exact, score, lead),
     )
+
+
+@jax.named_scope("roots")
+def recall(
+    evaluate: Evaluator, config: SearchConfig, positions: Position, known: Known
+) -> Evaluation:
+    """Judges only the positions that aren't known, a part of the batch at a time.
+
+    A move leads to a node of its own search, so few are new: a game's first position, one where
+    superko bars more than simple ko, and one after an opening move that was drawn unsearched.
+    """
+    words = jax.vmap(rules.to_words)(positions)
+    games = len(words)
+
+    def judge_some(carry: tuple[Evaluation, Array]) -> tuple[Evaluation, Array]:
+        some = jnp.flatnonzero(carry[1], size=-(-games // RECALL_PARTS), fill_value=games)
+        chosen = rules.from_words(words.at[some].get(mode="clip"), positions.size)
+        judged = judge(evaluate, config, chosen)._replace(lead=None), jnp.bool(False)
+        return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, judged)
+
+    start = known.evaluation, jnp.any(words != known.position, axis=1)
+    return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, start)[0]

@@ -13,6 +13,8 @@ from zero.search.config import SearchConfig
 from zero.search.evaluation import ILLEGAL
 from zero.search.tree import Edges
 
+_TINY = 1e-30  # Keeps the weight of a move whose prior has underflowed above zero.
+
 
 class Plan(struct.PyTreeNode):
     """What is fixed at the root when a search begins."""
@@ -28,8 +30,11 @@ class Rule(Protocol):
     def select_at_root(self, root: Edges, plan: Plan) -> Array:
         """The move that the next simulation starts with."""
 
-    def select(self, node: Edges) -> Array:
-        """The move that it takes at any other node."""
+    def select(self, node: Edges, unlisted: Array | float = 0.0) -> Array:
+        """The move that it takes at any other node.
+
+        `node` may leave out untried moves other than the likeliest; `unlisted` is their prior.
+        """
 
     def conclude(self, root: Edges, plan: Plan) -> tuple[Array, Array]:
         """The move to play, and the improved policy, [A]."""
@@ -55,7 +60,7 @@ class Puct:
     def select_at_root(self, root: Edges, plan: Plan) -> Array:
         return self._best(root, self.root_prior(root.log_prior, plan.noise))
 
-    def select(self, node: Edges) -> Array:
+    def select(self, node: Edges, unlisted: Array | float = 0.0) -> Array:
         return self._best(node, jnp.exp(node.log_prior))
 
     def _best(self, node: Edges, prior: Array) -> Array:
@@ -66,7 +71,7 @@ class Puct:
         mean = (node.network_value + jnp.sum(node.total)) / (1 + count)
         q = jnp.where(visits > 0, values, self.unvisited_value(mean, prior, node.visits))
         u = self.config.c_puct * prior * jnp.sqrt(1 + jnp.sum(visits)) / (1 + visits)
-        return _argmax(jnp.where(node.legal, q + u, -jnp.inf))
+        return argmax(jnp.where(node.legal, q + u, -jnp.inf))
 
     def unvisited_value(self, node_value: Array, prior: Array, visits: Array) -> Array:
         """The node's value, less a penalty that grows with the prior already tried (Wu 2019)."""
@@ -89,15 +94,20 @@ class Gumbel:
     def noise(self, key: Array, legal: Array, explore: Array) -> Array:
         return jax.random.gumbel(jax.random.split(key)[1], legal.shape) * explore[:, None]
 
-    def sigma(self, tree: mctx.Tree, node: Array | int) -> Array:
-        """(50 + max N) * value_scale * q, where q is completed for unvisited moves. [A]."""
-        # mctx's default stretches each node's values to [0, 1], which makes noise look decisive.
-        return mctx.qtransform_completed_by_mix_value(
-            tree, node, value_scale=self.config.value_scale, rescale_values=False
-        )
+    def sigma(self, node: Edges) -> tuple[Array, Array]:
+        """(50 + max N) * value_scale * q, for each move, [A], and for any unvisited one.
+
+        The q of an unvisited move is v_mix: the network's value mixed with the visited moves'.
+        """
+        is_visited, count = node.visits > 0, jnp.sum(node.visits)
+        weights = jnp.where(is_visited, jnp.maximum(jnp.exp(node.log_prior), _TINY), 0)
+        visited_value = jnp.sum(weights * node.values) / jnp.maximum(jnp.sum(weights), _TINY)
+        v_mix = (node.network_value + count * visited_value) / (1 + count)
+        scale = (50 + node.visits.max()) * self.config.value_scale
+        return scale * jnp.where(is_visited, node.values, v_mix), scale * v_mix
 
     def select_at_root(self, root: Edges, plan: Plan) -> Array:
-        sigma = self.sigma(_as_mctx(root), 0)
+        sigma, _ = self.sigma(root)
         scheduled = _as_mctx(root.replace(visits=root.visits - plan.inherited + root.pending))
         return mctx.gumbel_muzero_root_action_selection(
             None,
@@ -108,22 +118,25 @@ class Gumbel:
             qtransform=lambda *_: sigma,
         )
 
-    def select(self, node: Edges) -> Array:
-        sigma = self.sigma(_as_mctx(node), 0)
-        scheduled = _as_mctx(node.replace(visits=node.visits + node.pending))
-        return mctx.gumbel_muzero_interior_action_selection(
-            None, scheduled, 0, 1, qtransform=lambda *_: sigma
-        )
+    def select(self, node: Edges, unlisted: Array | float = 0.0) -> Array:
+        """The move whose share of the visits lags furthest behind the improved policy."""
+        sigma, unvisited_sigma = self.sigma(node)
+        logits, unlisted_logit = node.log_prior + sigma, jnp.log(unlisted) + unvisited_sigma
+        top = jnp.maximum(logits.max(), unlisted_logit)
+        weights = jnp.exp(logits - top)
+        improved = weights / (jnp.sum(weights) + jnp.exp(unlisted_logit - top))
+        visits = node.visits + node.pending
+        return argmax(jnp.where(node.legal, improved - visits / (1 + jnp.sum(visits)), -jnp.inf))
 
     def conclude(self, root: Edges, plan: Plan) -> tuple[Array, Array]:
         """The best of the moves that survived the halving, and softmax(logits + sigma)."""
-        improved = jnp.where(root.legal, root.log_prior + self.sigma(_as_mctx(root), 0), ILLEGAL)
+        improved = jnp.where(root.legal, root.log_prior + self.sigma(root)[0], ILLEGAL)
         visits = root.visits - plan.inherited
         finalists = jnp.where(visits == visits.max(), plan.noise + improved, -jnp.inf)
         return jnp.argmax(finalists), jax.nn.softmax(improved)
 
 
-def _argmax(scores: Array) -> Array:
+def argmax(scores: Array) -> Array:
     # On a CPU, two plain reductions are many times faster than `jnp.argmax`.
     last = len(scores) - 1
     return jnp.min(jnp.where(scores == scores.max(), jnp.arange(len(scores)), last))
@@ -144,13 +157,8 @@ def dirichlet_noise(key: Array, legal: Array, concentration: float) -> Array:
 def _as_mctx(node: Edges) -> mctx.Tree:
     """An mctx tree of this one node, with the fields that mctx's Gumbel functions read."""
     unread = dict.fromkeys(field.name for field in dataclasses.fields(mctx.Tree))
-    nothing = jnp.zeros_like(node.total)[None]
     return mctx.Tree(**unread).replace(
-        raw_values=node.network_value[None],
         children_prior_logits=node.log_prior[None],
         children_visits=node.visits[None],
-        children_rewards=node.values[None],
-        children_discounts=nothing,
-        children_values=nothing,
         root_invalid_actions=~node.legal,
     )

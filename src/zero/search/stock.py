@@ -13,7 +13,7 @@ from zero.go import position as rules
 from zero.go.position import Position
 from zero.search.config import SearchConfig
 from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator, judge
-from zero.search.selection import Gumbel, Puct, most_visited
+from zero.search.selection import Puct, most_visited
 
 
 class Game(NamedTuple):
@@ -45,7 +45,12 @@ def grow_trees_of(
             expand,
             config.simulations,
             invalid_actions=~legal,
-            qtransform=Gumbel(config).sigma,
+            # mctx's default stretches a node's values to [0, 1], which makes noise look decisive.
+            qtransform=functools.partial(
+                mctx.qtransform_completed_by_mix_value,
+                value_scale=config.value_scale,
+                rescale_values=False,
+            ),
             max_num_considered_actions=config.root_moves,
             gumbel_scale=explore[:, None].astype(jnp.float32),
         )

@@ -1,5 +1,7 @@
 """A round of self-play on one device: each of B slots plays M moves, game after game."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from flax import struct
@@ -8,8 +10,8 @@ from jax import Array
 from zero.go import Go, State, scoring
 from zero.go.position import Position, mover_sign
 from zero.search.config import SearchConfig
-from zero.search.driver import search
-from zero.search.evaluation import Evaluator
+from zero.search.driver import search_knowing
+from zero.search.evaluation import Evaluator, Known
 
 
 class Moves(struct.PyTreeNode):
@@ -48,8 +50,9 @@ def play_round(
         return jax.tree.map(lambda new, old: jnp.where(is_over, new, old), start, state)
 
     @jax.named_scope("rules")
-    def play_move(states: State, key: Array) -> tuple[State, Moves]:
-        found = search(evaluate, states.position, key, config, explore=True)
+    def play_move(carry: tuple[State, Any], key: Array) -> tuple[tuple[State, Any], Moves]:
+        states, known = carry
+        found, known = search_knowing(evaluate, states.position, key, config, True, known)
         after = jax.vmap(game.step)(states, found.action)
         is_last = jax.vmap(game.is_terminal)(after)
         for_black = mover_sign(states.position)
@@ -62,6 +65,8 @@ def play_round(
             is_last=is_last,
             area=jax.vmap(scoring.areas_if)(is_last, after.position),
         )
-        return jax.vmap(restart_if)(is_last, after), move
+        return (jax.vmap(restart_if)(is_last, after), known), move
 
-    return jax.lax.scan(play_move, states, keys)
+    # The weights change between rounds, so nothing is known at the start of one.
+    (states, _), moves = jax.lax.scan(play_move, (states, Known.nothing(states.position)), keys)
+    return states, moves

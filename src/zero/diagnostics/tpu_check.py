@@ -1,0 +1,115 @@
+"""`zero tpu-check`: whether a config fits a TPU, and where the compiler thinks its time goes."""
+
+import collections
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from flax import traverse_util
+
+from zero.diagnostics import chips, cycles, turns
+from zero.diagnostics.footprint import Footprint, footprint
+from zero.nets.model import DEFAULT, load_model
+from zero.train.config import TrainConfig
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    """All is for one chip, and every cycle is an estimate. Those are None if it doesn't fit."""
+
+    tpu: str
+    chips: int
+    fits: bool
+    hbm_bytes: int
+    hbm_limit_bytes: int
+    memory: dict[str, int]
+    advice: dict[str, int] | None = None  # settings with which it fits
+    network_share: float | None = None
+    cycles: dict[str, float] | None = None  # of one simulation in every game, by part
+    charged: dict[str, float] | None = None  # of those, the ones with no estimate, by kind
+    iteration_cycles: dict[str, float] | None = None
+    turns: dict[str, float] | None = None
+    turns_measured_with: str | None = None
+
+
+def check(
+    config: TrainConfig, tpu: str, model: str | None = None, say: Callable[[str], None] = print
+) -> Report:
+    """`model` plays the games that measure the loops. By default the shipped one, on its board."""
+    target = chips.slice_named(tpu)
+    trained = load_model(model or DEFAULT)
+    absent, limit = chips.absent_devices(target), target.chip.memory
+    say(f"Compiling for a {target.name}")
+    found = footprint(config, absent)
+    report = Report(target.name, len(absent), found.fits(limit), found.peak, limit, found.parts)
+    if not report.fits:
+        say("It doesn't fit. Looking for settings that do")
+        return dataclasses.replace(report, advice=_advice(config, found, absent, limit))
+
+    if model or trained.size == config.size:
+        model = model or DEFAULT
+        say(f"Measuring the loops with the model {model}")
+        counts = turns.measured(config, trained, config.selfplay.games // len(absent))
+    else:
+        counts = turns.assumed(config)
+    play = cycles.costs(str(found.play.text), target.chip, counts)
+    store, learn = (
+        sum(cost.cycles for cost in cycles.costs(str(program.text), target.chip, {"tree": 1}))
+        for program in (found.store, found.learn)
+    )
+    simulations = config.selfplay.moves * config.search.simulations
+    parts = per_simulation(((cost.part, cost.cycles) for cost in play), simulations)
+    charges = ((cost.charged_as, cost.cycles) for cost in play if cost.charged_as)
+    positions = config.selfplay.moves * config.selfplay.games
+    return dataclasses.replace(
+        report,
+        network_share=parts["network"] / sum(parts.values()),
+        cycles=parts,
+        charged=per_simulation(charges, simulations),
+        iteration_cycles={
+            "play": sum(parts.values()) * simulations,
+            "store": store,
+            "learn": learn * positions * config.learner.reuse / config.learner.batch_size,
+        },
+        turns=counts,
+        turns_measured_with=model,
+    )
+
+
+def per_simulation(costs: Iterable[tuple[str, float]], simulations: int) -> dict[str, float]:
+    """Sums by name, largest first."""
+    sums: dict[str, float] = collections.defaultdict(float)
+    for name, cost in costs:
+        sums[name] += cost / simulations
+    return dict(sorted(sums.items(), key=lambda item: -item[1]))
+
+
+def _advice(
+    config: TrainConfig, found: Footprint, absent: Sequence[Any], limit: int
+) -> dict[str, int] | None:
+    """Halves the setting that takes the most, until the compiler agrees. None if nothing helps."""
+    asked = {
+        "selfplay.games": config.selfplay.games,
+        "learner.batch_size": config.learner.batch_size,
+        "replay.positions": config.replay.positions,
+    }
+    values = dict(asked)
+    while not found.fits(limit):
+        parts = found.parts
+        takes = {
+            "selfplay.games": float(parts["play"] + parts["rounds"]),
+            "learner.batch_size": parts["learn"],
+            "replay.positions": parts["resident"] + parts["store"],
+        }
+        while True:  # Guesses in proportion, since each compilation takes a minute.
+            largest = max(takes, key=takes.__getitem__)
+            if values[largest] < 2 * len(absent):
+                return None
+            values[largest] = values[largest] // (2 * len(absent)) * len(absent)
+            takes[largest] /= 2
+            games, batch, window = takes.values()
+            if window + max(games, batch) <= limit:
+                break
+        changes = traverse_util.unflatten_dict(values, sep=".")
+        found = footprint(config.replace(**changes), absent)
+    return {name: value for name, value in values.items() if value != asked[name]}
