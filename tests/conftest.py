@@ -6,6 +6,8 @@ import tempfile
 
 import pytest
 
+from tests import bucket as stand_in
+
 # Shared with those commands and among workers, so that each program is compiled once in all.
 _CACHE = tempfile.TemporaryDirectory(prefix="zero-tests-")
 if "PYTEST_XDIST_WORKER" not in os.environ:
@@ -15,7 +17,11 @@ os.environ.update(
     JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.1",
     OPENBLAS_NUM_THREADS="1",  # Its threads would spin on the other worker's core.
 )
-os.environ.pop("JAX_NUM_CPU_DEVICES", None)
+# The libraries read these once, so they are set for all tests. None can then reach a real bucket.
+_BUCKET = stand_in.Bucket()
+os.environ.update(stand_in.environment(_BUCKET.address, empty_folder=f"{_CACHE.name}/gcloud"))
+for _name in ("JAX_NUM_CPU_DEVICES", "GOOGLE_APPLICATION_CREDENTIALS"):
+    os.environ.pop(_name, None)
 
 
 def pytest_addoption(parser):
@@ -42,6 +48,12 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if reporter and reporter.stats.get("skipped") and os.environ.get("ZERO_NO_SKIPS"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def bucket():
+    yield _BUCKET
+    assert not _BUCKET.refused
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 import zero
 from zero.settings import walk
 
@@ -32,6 +34,19 @@ def start(*arguments, **options):
     command = [sys.executable, "-m", "zero", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, **(pipes | options))
+
+
+def wait_for_line(process, beginning):
+    for line in process.stdout:
+        if line.startswith(beginning):
+            return line
+    pytest.fail(f"the trainer ended early: {process.stderr.read()}")
+
+
+def finish(process):
+    output, errors = process.communicate(timeout=300)
+    assert (process.returncode, errors) == (0, "")
+    return output
 
 
 def metrics(run_dir):

@@ -36,9 +36,11 @@ def test_a_stored_model_predicts_what_it_did(sample):
         np.testing.assert_allclose(getattr(prediction, name), expected, atol=1e-4)
 
 
-def test_a_stored_run_opens_whole_and_trains_on(tmp_path):
-    """It was written on one device, and is read here on four."""
-    run = run_directory.RunDirectory(shutil.copytree(SAMPLES / "run-v1", tmp_path / "run"))
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_run_opens_whole_and_trains_on(version, tmp_path):
+    """The first was written on one device, and the second by two hosts. Here there are four."""
+    sample = SAMPLES / f"run-v{version}"
+    run = run_directory.RunDirectory(shutil.copytree(sample, tmp_path / "run"))
     config, before = stored_config(run), metrics(run.path)
     storage = Storage(run, Programs(config, Network(config.network)))
     snapshot = storage.restore(warn=pytest.fail)
@@ -55,4 +57,5 @@ def test_a_stored_run_opens_whole_and_trains_on(tmp_path):
     zero.train_model(config.replace(iterations=len(before) + 1), run.path)
     *kept, new = metrics(run.path)
     assert kept == before
+    assert json.loads(run.config.read_text())["format_version"] == version
     assert new["games"] > before[-1]["games"]

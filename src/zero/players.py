@@ -24,7 +24,7 @@ from zero.play.player import RandomPlayer, SearchPlayer
 from zero.play.rating import Candidate, Rating, RatingJob
 from zero.play.results import MatchResult
 from zero.play.session import Session
-from zero.runtime import devices, files
+from zero.runtime import devices, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.search.config import SearchConfig
 from zero.search.driver import SearchResult, tree_bytes
@@ -71,7 +71,7 @@ def play_match(
     one, other = (_entry(each, game, limits) for each in named)
     slots = slots_for(games, (one.player, other.player))
     match = Match(game, (one, other), slots, _checked_seed(seed), empty_board)
-    return run_match(match, games, None if out is None else files.local_path(out))
+    return run_match(match, games, None if out is None else paths.local(out))
 
 
 def rate_players(
@@ -107,7 +107,7 @@ def rate_players(
     game = _game(named, size, komi)
     candidates = [_candidate(each, game, limits) for each in named]
     job = RatingJob(game, candidates, games, _checked_seed(seed))
-    return job.run(None if out is None else files.local_path(out), anchored)
+    return job.run(None if out is None else paths.local(out), anchored)
 
 
 def search_positions(

@@ -59,7 +59,10 @@ def test_a_bad_config_gets_one_line_and_makes_no_directory(flags, cause, tmp_pat
     [
         ("play", "play"),
         ("train", "--run-dir"),
-        ("train --run-dir gs://bucket/run", "local disk"),
+        ("train --run-dir s3://bucket/run", "neither a local path nor gs://"),
+        ("train --run-dir gs:/bucket/run", "neither a local path nor gs://"),
+        ("train --run-dir gs://bucket/run*", "neither a local path nor gs://"),
+        ("match random random --out gs://bucket/games", "local disk"),
         ("train --preset smoke --run-dir file/run", "can't write file/run"),
         ("train --run-dir project", "holds models"),
         ("train --run-dir app", "not a Zero run's config"),
@@ -107,7 +110,7 @@ def test_a_mistake_gets_one_line_and_changes_nothing(
 
 
 def test_a_second_trainer_is_refused(trained_run, capsys):
-    with RunDirectory(trained_run).locked():
+    with RunDirectory(trained_run).lock.held():
         assert_refused(f"train --run-dir {trained_run}", "already running", capsys)
 
 

@@ -1,8 +1,6 @@
 import jax
 import numpy as np
-import pytest
 
-from zero.errors import ZeroError
 from zero.runtime import devices
 
 
@@ -16,9 +14,3 @@ def test_each_device_gets_a_block_and_gather_restores_the_order():
 def test_each_device_has_its_own_key():
     draw = devices.parallel(lambda seed: jax.random.bits(devices.device_key(jax.random.key(seed))))
     assert len(set(draw(devices.replicate(np.int32(0))).tolist())) == 4
-
-
-def test_a_pod_is_refused(monkeypatch):
-    monkeypatch.setattr(jax, "process_count", lambda: 4)
-    with pytest.raises(ZeroError, match="4 hosts"):
-        devices.count()

@@ -11,26 +11,13 @@ import time
 
 import pytest
 
-from tests.runs import TINY_FLAGS, contents, metrics, names, start
+from tests.runs import TINY_FLAGS, contents, finish, metrics, names, start, wait_for_line
 
 ITERATIONS = 14
 
 
 def train(run_dir, iterations=ITERATIONS):
     return start("train", "--run-dir", run_dir, "--iterations", iterations, *TINY_FLAGS)
-
-
-def wait_for_line(process, beginning):
-    for line in process.stdout:
-        if line.startswith(beginning):
-            return line
-    pytest.fail(f"the trainer ended early: {process.stderr.read()}")
-
-
-def finish(process):
-    output, errors = process.communicate(timeout=300)
-    assert (process.returncode, errors) == (0, "")
-    return output
 
 
 def assert_same_run(one, other):

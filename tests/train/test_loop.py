@@ -17,6 +17,7 @@ from zero.runtime.metrics import MetricsLog
 from zero.runtime.run_directory import RunDirectory
 from zero.train.budget import Budget
 from zero.train.presets import PRESETS
+from zero.train.programs import Programs
 from zero.train.storage import starting_config
 
 
@@ -108,10 +109,10 @@ def test_a_conflict_names_each_field_and_changes_nothing(run_dir):
 
 def test_a_newer_format_is_refused_and_left_alone(run_dir):
     config = json.loads((run_dir / "config.json").read_text())
-    (run_dir / "config.json").write_text(json.dumps(config | {"format_version": 2, "new": 1}))
+    (run_dir / "config.json").write_text(json.dumps(config | {"format_version": 3, "new": 1}))
     before = contents(run_dir)
     for use in (functools.partial(zero.train_model, TINY), zero.load_model):
-        with pytest.raises(zero.ZeroError, match="version 2, newer"):
+        with pytest.raises(zero.ZeroError, match="version 3, newer"):
             use(run_dir)
     assert contents(run_dir) == before
 
@@ -153,3 +154,16 @@ def test_limits_count_the_whole_run(monkeypatch):
     assert (budget.seconds_left(), budget.is_used_up) == (3, False)
     budget.count_iteration(3)
     assert budget.is_used_up
+
+
+def test_all_of_an_iterations_steps_in_one_call_learn_the_same(trained_run, tmp_path, monkeypatch):
+    """As accelerators do. The metrics are averaged in another order."""
+
+    def programs_for_an_accelerator(*arguments):
+        programs = Programs(*arguments)
+        programs.learns_in_one_call = True
+        return programs
+
+    monkeypatch.setattr("zero.train.loop.Programs", programs_for_an_accelerator)
+    zero.train_model(TINY.replace(iterations=1), tmp_path)
+    assert metrics(tmp_path) == [pytest.approx(metrics(trained_run)[0], rel=1e-5)]

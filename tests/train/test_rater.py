@@ -73,3 +73,15 @@ def test_a_stored_curve_opens_and_its_results_give_it_again(tmp_path):
     for point, expected in zip(open_rater(tmp_path, 1000).curve, stored, strict=True):
         for name, value in expected.items():
             assert getattr(point, name) == pytest.approx(value, abs=0.1)
+
+
+def test_a_long_run_rates_its_models_ever_further_apart(tmp_path):
+    result = rater.Result(600, 0, wins=1, losses=1, draws=0, evaluations=1)._asdict()
+    (tmp_path / "ratings.json").write_text(json.dumps({"format_version": 1, "results": [result]}))
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/000600.npz").touch()
+    started = []
+    for iteration in (603, 606, 609):
+        counters = Counters(iteration, rounds=600, games=10, positions=100)
+        open_rater(tmp_path, 600).rate(counters, lambda i=iteration: not started.append(i))
+    assert started == [609]

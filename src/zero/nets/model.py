@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from pathlib import Path
+import pathlib
 from typing import Any
 
 import flax.linen as nn
@@ -15,7 +15,7 @@ from zero.go import State
 from zero.nets.config import NetworkConfig
 from zero.nets.network import Network, Variables
 from zero.nets.prediction import Prediction
-from zero.runtime import files
+from zero.runtime import files, paths
 from zero.runtime.run_directory import RunDirectory
 
 FORMAT_VERSION = 1
@@ -78,7 +78,7 @@ def export_model(source: str | os.PathLike[str], out: str | os.PathLike[str]) ->
 
 def _write(path: str | os.PathLike[str], header: dict[str, Any], variables: Variables) -> None:
     arrays = {"header": np.array(json.dumps(header)), "variables": variables}
-    files.write_arrays(files.local_path(path), arrays)
+    files.write_arrays(paths.locate(path), arrays)
 
 
 def _read(source: str | os.PathLike[str]) -> tuple[dict[str, Any], Variables]:
@@ -93,10 +93,10 @@ def _read(source: str | os.PathLike[str]) -> tuple[dict[str, Any], Variables]:
     return header, arrays.get("variables", {})
 
 
-def _model_file(source: str | os.PathLike[str]) -> Path:
+def _model_file(source: str | os.PathLike[str]) -> paths.Path:
     if source == DEFAULT:
-        return Path(__file__).with_name("default.npz")
-    path = files.local_path(source)
+        return pathlib.Path(__file__).with_name("default.npz")
+    path = paths.locate(source)
     if not path.exists():
         raise ZeroError(f"there is no model or run directory at {source}")
     if not path.is_dir():

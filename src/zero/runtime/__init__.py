@@ -1,1 +1,1 @@
-"""Devices, files and logs. Knows nothing of Go."""
+"""Devices, hosts, files and logs. Knows nothing of Go."""

@@ -1,15 +1,18 @@
 """Orbax checkpoints of a pytree of host arrays, numbered by iteration."""
 
+import os
 import shutil
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
+from etils import epath
 from flax import serialization
 
 from zero.errors import ZeroError
+from zero.runtime import files, hosts, paths
+from zero.runtime.paths import Path
 
 KEPT = 2  # The older one serves if the disk damaged the newer.
 _OVERHEAD_BYTES = 2**20
@@ -21,17 +24,26 @@ def _cause(error: Exception) -> str:
 
 
 class Checkpoints:
-    """Orbax writes a checkpoint under a temporary name, so a half-written one is never listed."""
+    """Orbax marks a checkpoint as whole last of all, so a half-written one is never listed.
+
+    Each host's Orbax works alone and waits for no other. Only the leader may save.
+    """
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
+        alone = ocp.options.MultiprocessingOptions(
+            primary_host=hosts.index(), active_processes={hosts.index()}
+        )
         options = ocp.CheckpointManagerOptions(
             max_to_keep=KEPT,
             step_format_fixed_length=6,
-            cleanup_tmp_directories=True,
+            cleanup_tmp_directories=hosts.is_leader(),
             enable_async_checkpointing=False,
+            multiprocessing_options=alone,
         )
-        self._manager = ocp.CheckpointManager(directory.resolve(), options=options)
+        absolute = directory if paths.in_bucket(directory) else directory.resolve()
+        with paths.accessing("write", directory):
+            self._manager = ocp.CheckpointManager(os.fspath(absolute), options=options)
 
     def iterations(self) -> list[int]:
         return sorted(self._manager.all_steps())
@@ -40,11 +52,14 @@ class Checkpoints:
         state = serialization.to_state_dict(tree)
         # Asked first, since a failed write makes each of Orbax's threads print a traceback.
         needed = sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves(state)) + _OVERHEAD_BYTES
-        if shutil.disk_usage(self._directory).free < needed:
+        if (
+            not paths.in_bucket(self._directory)
+            and shutil.disk_usage(self._directory).free < needed
+        ):
             raise ZeroError(f"can't write to {self._directory}: No space left on device")
         try:
-            self._manager.save(iteration, args=ocp.args.PyTreeSave(state))
-        except (OSError, ValueError) as error:
+            self._manager.save(iteration, args=ocp.args.PyTreeSave(state), force=True)
+        except Exception as error:  # Each library beneath Orbax has errors of its own.
             raise ZeroError(f"can't write to {self._directory}: {_cause(error)}") from error
 
     def restore(self, iteration: int, like: Any) -> Any:
@@ -60,9 +75,26 @@ class Checkpoints:
     def set_aside(self, iteration: int) -> None:
         """Takes an unreadable checkpoint out of the list, without destroying it."""
         aside = self._directory / f"unreadable-{iteration:06}"
-        shutil.rmtree(aside, ignore_errors=True)
-        (self._directory / f"{iteration:06}").rename(aside)
+        with paths.accessing("write", aside):
+            _move(self._directory / f"{iteration:06}", aside)
         self._manager.reload()
 
     def close(self) -> None:
         self._manager.close()
+
+
+def _move(folder: Path, to: Path) -> None:
+    if paths.in_bucket(folder):
+        _copy(folder, to)
+        epath.Path(folder).rmtree()
+    else:
+        shutil.rmtree(to, ignore_errors=True)
+        folder.rename(to)
+
+
+def _copy(source: Path, to: Path) -> None:
+    if source.is_dir():
+        for path in source.iterdir():
+            _copy(path, to / path.name)
+    else:
+        files.write_bytes(to, source.read_bytes())

@@ -1,7 +1,8 @@
 """The devices, and the only calls of `pmap`.
 
 Arrays that live on the devices have a leading device axis. *Replicated* ones hold the same
-value on each; *sharded* ones hold a part each.
+value on each; *sharded* ones hold a part each. On a pod that axis spans this host's devices,
+while a program and its collectives span every host's.
 """
 
 import contextlib
@@ -20,6 +21,7 @@ from jax import Array
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from zero.errors import ZeroError
+from zero.runtime import paths
 
 AXIS = "devices"
 Tree = TypeVar("Tree")
@@ -44,19 +46,18 @@ def platform() -> str:
 
 
 def count() -> int:
+    """Over all hosts."""
     if absent := _TARGET.get():
         return len(absent)
     try:
-        hosts = jax.process_count()
+        return jax.device_count()
     except RuntimeError as error:
         raise ZeroError(f"JAX found no usable device: {error}") from error
-    if hosts > 1:
-        raise ZeroError(f"this is one of {hosts} hosts, but training runs on a single host")
-    return jax.local_device_count()
 
 
 def describe() -> str:
-    return f"{count()} x {jax.local_devices()[0].device_kind}"
+    kind, hosts = f"{count()} x {jax.local_devices()[0].device_kind}", jax.process_count()
+    return kind if hosts == 1 else f"{kind}, as host {jax.process_index()} of {hosts}"
 
 
 def compute_dtype() -> Any:
@@ -72,6 +73,7 @@ def require_memory(needs: dict[str, int]) -> None:
         limit = psutil.virtual_memory().available
     else:
         limit = sum(device.memory_stats()["bytes_limit"] for device in jax.local_devices())
+    limit *= jax.process_count()
     if sum(needs.values()) > limit:
         parts = ", ".join(f"{size / 1e9:,.1f} GB for {part}" for part, size in needs.items())
         raise ZeroError(f"not enough memory: there is {limit / 1e9:,.1f} GB, but it takes {parts}")
@@ -87,9 +89,12 @@ def configure() -> None:
 
     The compiler flag takes effect only if JAX has computed nothing yet.
     """
-    if jax.config.values["jax_compilation_cache_dir"] is None:
+    cache = jax.config.values["jax_compilation_cache_dir"]
+    if cache is None:
         directory = os.path.join(platformdirs.user_cache_dir("zero-go"), "compiled")
         jax.config.update("jax_compilation_cache_dir", directory)
+    elif str(cache).startswith("gs://"):
+        paths.locate(cache)  # If it is out of reach, JAX would only warn, at each compilation.
     # On a CPU, XLA's default YNNPACK convolutions run at as little as half the speed of its
     # Eigen ones. XLA aborts on a flag that it doesn't know, so only known compilers get this one.
     may_use_tpu = importlib.util.find_spec("libtpu") and jax.config.values["jax_platforms"] != "cpu"
@@ -114,17 +119,19 @@ def _put(stacked: np.ndarray) -> Array:
 
 
 def replicate(tree: Tree) -> Tree:
-    return jax.tree.map(lambda leaf: _put(np.stack([leaf] * count())), tree)
+    return jax.tree.map(lambda leaf: _put(np.stack([leaf] * jax.local_device_count())), tree)
 
 
 def first(tree: Tree) -> Tree:
     """The first device's part, copied to the host: the value of a replicated tree."""
-    return jax.tree.map(lambda leaf: np.array(leaf.addressable_shards[0].data)[0], tree)
+    parts = jax.device_get(jax.tree.map(lambda leaf: leaf.addressable_data(0), tree))
+    return jax.tree.map(lambda part: np.array(part)[0], parts)
 
 
 def shard(tree: Tree, axis: int = 0) -> Tree:
-    """Splits host arrays along `axis`, a part to each device."""
-    return jax.tree.map(lambda leaf: _put(np.stack(np.split(leaf, count(), axis))), tree)
+    """Splits host arrays along `axis`, a part to each of this host's devices."""
+    parts = jax.local_device_count()
+    return jax.tree.map(lambda leaf: _put(np.stack(np.split(leaf, parts, axis))), tree)
 
 
 def gather(tree: Tree, axis: int = 0) -> Tree:

@@ -2,40 +2,56 @@
 
 import contextlib
 import fcntl
+import io
 import itertools
 import json
 import os
+import pathlib
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from flax import serialization, traverse_util
 
 from zero.errors import ZeroError
+from zero.runtime.paths import Path, accessing, in_bucket
 
-PARTIAL_SUFFIX = ".partial"
-
-
-def local_path(path: str | os.PathLike[str]) -> Path:
-    """Refuses a URL, which `Path` would quietly turn into a folder named `gs:`."""
-    if "://" in os.fspath(path):
-        raise ZeroError(f"{path} is not on a local disk; runs and models must be")
-    return Path(os.path.expanduser(path))
+LOCK = "lock"
+_PARTIAL_SUFFIX = ".partial"
 
 
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Turns a failure to write `path` into an error that names it."""
-    try:
-        yield
-    except OSError as error:
-        raise ZeroError(f"can't write {path}: {error.strerror or error}") from error
+def exists(path: Path) -> bool:
+    with accessing("read", path):
+        return path.exists()
+
+
+def listing(folder: Path) -> list[Path]:
+    """Empty if there is no such folder."""
+    with accessing("read", folder), contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        return list(folder.iterdir())
+    return []
+
+
+def read_bytes(path: Path) -> bytes:
+    with accessing("read", path):
+        return path.read_bytes()
+
+
+def remove(path: Path) -> None:
+    with accessing("remove", path):
+        path.unlink(missing_ok=True)
+
+
+def remove_partial(folder: Path, suffix: str) -> None:
+    """Removes what was being written when a process died."""
+    for path in listing(folder):
+        if path.name.endswith(suffix + _PARTIAL_SUFFIX):
+            remove(path)
 
 
 def make_folder(path: Path) -> None:
-    with writing(path):
+    with accessing("write", path):
         path.mkdir(parents=True, exist_ok=True)
 
 
@@ -43,8 +59,8 @@ def make_folder(path: Path) -> None:
 def locked(folder: Path, worker: str) -> Iterator[None]:
     """Makes this process the folder's only `worker`. The OS frees the lock if it dies."""
     make_folder(folder)
-    with writing(folder):
-        lock = (folder / "lock").open("a")
+    with accessing("write", folder):
+        lock = (folder / LOCK).open("a")
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -55,9 +71,15 @@ def locked(folder: Path, worker: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Opens a file that takes the place of `path` once all of it is on the disk."""
-    partial = path.parent / (path.name + PARTIAL_SUFFIX)
-    with writing(path):
+    """Opens a file that takes the place of `path` once all of it is stored."""
+    if in_bucket(path):
+        contents = io.BytesIO()  # Closing an upload publishes it, even after an error.
+        yield contents
+        with accessing("write", path):
+            path.write_bytes(contents.getvalue())
+        return
+    partial = pathlib.Path(f"{path}{_PARTIAL_SUFFIX}")
+    with accessing("write", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
@@ -69,16 +91,31 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, contents: bytes) -> None:
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(contents)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def append(path: Path, contents: bytes) -> None:
+    """On a disk only. The machine's death may undo it, until `sync`."""
+    with accessing("write", path), open(path, "ab") as file:
+        file.write(contents)
+
+
+def sync(path: Path) -> None:
+    with accessing("write", path), open(path, "ab") as file:
+        os.fsync(file.fileno())
 
 
 def write_new_text(path: Path, text: str) -> None:
     """Never overwrites: where `a.sgf` is taken it writes `a-2.sgf`, and so on."""
     copies = (path.with_stem(f"{path.stem}-{copy}") for copy in itertools.count(2))
     for free in itertools.chain([path], copies):
-        with writing(free), contextlib.suppress(FileExistsError):
+        with accessing("write", free), contextlib.suppress(FileExistsError):
             free.touch(exist_ok=False)
             break
     write_text(free, text)
@@ -92,7 +129,7 @@ def write_json(path: Path, version: int, contents: dict[str, Any]) -> None:
 def reading_json(path: Path, newest: int) -> Iterator[dict[str, Any]]:
     """Yields what `write_json` wrote. A block that finds a part missing has found damage."""
     try:
-        contents = json.loads(path.read_bytes())
+        contents = json.loads(read_bytes(path))
         check_version(path, int(contents.pop("format_version")), newest)
         yield contents
     except ZeroError:
@@ -109,11 +146,10 @@ def write_arrays(path: Path, tree: Any) -> None:
 
 def read_arrays(path: Path) -> dict[str, Any]:
     """Reads what `write_arrays` wrote, as nested dicts."""
+    contents = io.BytesIO(read_bytes(path))
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+        with np.lib.npyio.NpzFile(contents) as arrays:
             return traverse_util.unflatten_dict(dict(arrays), sep="/")
-    except OSError as error:
-        raise ZeroError(f"can't read {path}: {error.strerror or error}") from error
     except (ValueError, EOFError, zipfile.BadZipFile) as error:
         raise ZeroError(f"{path} is damaged, or is not a file that Zero wrote") from error
 

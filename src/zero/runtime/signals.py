@@ -1,35 +1,47 @@
 """Ctrl-C and SIGTERM, made to wait until work is saved and child processes are ended."""
 
 import contextlib
+import dataclasses
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 _DEFAULT_HANDLERS = (signal.SIG_DFL, signal.default_int_handler)
 
 
+@dataclasses.dataclass
+class Stop:
+    signal_number: int = 0  # of the first request, or 0 until there is one
+
+    def request(self, signal_number: int) -> None:
+        self.signal_number = self.signal_number or signal_number
+
+    def is_requested(self) -> bool:
+        return bool(self.signal_number)
+
+
 @contextlib.contextmanager
-def deferred_stop() -> Iterator[Callable[[], bool]]:
-    """Yields a test of whether a stop was asked for, and stops when the block ends.
+def deferred_stop() -> Iterator[Stop]:
+    """Notes a request to stop, and stops when the block ends.
 
     Ctrl-C then raises KeyboardInterrupt and SIGTERM raises SystemExit, so that a script doesn't
     go on as if its run had finished. Repeats change nothing: `make` and `timeout` pass on a
     signal that their child has already had.
     """
-    received: list[int] = []
+    stop = Stop()
     is_main_thread = threading.current_thread() is threading.main_thread()
     previous = {
-        number: signal.signal(number, lambda number, frame: received.append(number))
+        number: signal.signal(number, lambda number, frame: stop.request(number))
         for number in (signal.SIGINT, signal.SIGTERM)
         if is_main_thread
     }
     try:
-        yield lambda: bool(received)
+        yield stop
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-    if received:
-        raise _stop_for(received[0])
+    if stop.is_requested():
+        raise _stop_for(stop.signal_number)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,9 @@
 """The three programs that the devices run in an iteration: play, store and learn."""
 
+from typing import Any
+
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -35,6 +38,8 @@ class Programs:
         self.play = devices.parallel(self._play, donate=(1,))
         self.store = devices.parallel(self._store, donate=(0,))
         self.learn = devices.parallel(self._learn, donate=(0,))
+        # Inside a loop, XLA runs a convolution's gradient 5x slower on a CPU.
+        self.learns_in_one_call = devices.platform() != "cpu"
 
         seed = np.int32(config.seed)
         self.start_shapes = jax.eval_shape(self.start, seed)
@@ -67,13 +72,40 @@ class Programs:
     def _store(
         self, replay: Replay, moves: Moves, rounds: Array
     ) -> tuple[Replay, Tally, SampleGame]:
+        """The tally is [devices], so that every host learns of every game."""
         replay, finished = self.window.append(replay, moves, rounds)
-        return replay, summary.tally(finished), summary.sample_game(finished)
+        tally = jax.lax.all_gather(summary.tally(finished), devices.AXIS)
+        return replay, tally, summary.sample_game(finished)
 
     def _learn(
+        self,
+        state: LearnerState,
+        replay: Replay,
+        seed: Array,
+        rounds: Array,
+        steps: Array | None = None,
+    ) -> tuple[LearnerState, dict[str, Array]]:
+        """One step, or `steps` of them in a loop. Reports their mean metrics, and `is_finite`."""
+        step = jax.jit(lambda state: self._step(state, replay, seed, rounds))  # Traced once.
+
+        def add_step(_: Array, carry: tuple[LearnerState, Any]) -> tuple[LearnerState, Any]:
+            state, metrics = step(carry[0])
+            return state, jax.tree.map(jnp.add, carry[1], metrics)
+
+        if steps is None:
+            state, metrics = self._step(state, replay, seed, rounds)
+        else:
+            zeros = jax.tree.map(jnp.zeros_like, step.eval_shape(state)[1])
+            state, sums = jax.lax.fori_loop(0, steps, add_step, (state, zeros))
+            metrics = jax.tree.map(lambda total: total / steps, sums)
+        # The last update can spoil the weights after the last loss was measured.
+        parts = jax.tree.leaves((metrics, state.variables))
+        is_finite = jnp.isfinite(jnp.concatenate([part.ravel() for part in parts])).all()
+        return state, metrics | {"is_finite": is_finite}
+
+    def _step(
         self, state: LearnerState, replay: Replay, seed: Array, rounds: Array
     ) -> tuple[LearnerState, dict[str, Array]]:
-        # One step a call: inside a loop, XLA runs a convolution's gradient 5x slower on a CPU.
         key = devices.device_key(jax.random.fold_in(_key(seed, _LEARN), state.steps))
         draw_key, symmetry_key, step_key = jax.random.split(key, 3)
         moves, later_value = self.window.draw(replay, rounds, draw_key, self._batch)

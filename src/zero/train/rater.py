@@ -1,5 +1,6 @@
 """A run's Elo curve: each kept model plays a few earlier ones, on a share of the compute."""
 
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ FORMAT_VERSION = 1
 SEARCH = SearchConfig(algorithm="gumbel", simulations=4, root_moves=16, opening_moves=0)
 STEPS_BACK = (1, 2, 4)  # A model's opponents, counted back through the rated models.
 MAX_GAMES = 384  # for one model; a TPU's share would buy thousands, to be played on one chip
+# The run grows by this share between rated models, so ever longer fits come ever more rarely.
+LEAST_GROWTH = 0.01
 
 
 class Point(NamedTuple):
@@ -50,7 +53,7 @@ class Rater:
         self._programs = programs
         self._results: list[Result] = []
         self.curve = _fit_curve([])
-        if run.ratings.exists():
+        if files.exists(run.ratings):
             with files.reading_json(run.ratings, FORMAT_VERSION) as stored:
                 results = [Result(**result) for result in stored["results"]]
                 self._record([result for result in results if result.iteration <= iteration])
@@ -61,12 +64,15 @@ class Rater:
         A stop drops the games so far, and the resumed run plays the same ones again.
         """
         iteration, config = counters.iteration, self._programs.config
-        if iteration % config.model_interval or iteration == self.curve[-1].iteration:
+        is_too_soon = iteration <= self.curve[-1].iteration * (1 + LEAST_GROWTH)
+        if iteration % config.model_interval or is_too_soon:
             return None
         # A user may have deleted models to save space.
-        rated = [p.iteration for p in self.curve if self._run.models.path(p.iteration).exists()]
+        earlier = (point.iteration for point in reversed(self.curve))
+        kept = (each for each in earlier if files.exists(self._run.models.path(each)))
+        rated = list(itertools.islice(kept, max(STEPS_BACK)))
         pairs = self._affordable_games(counters) // 2
-        opponents = [rated[-back] for back in STEPS_BACK if back <= len(rated)][:pairs]
+        opponents = [rated[back - 1] for back in STEPS_BACK if back <= len(rated)][:pairs]
         results = []
         for opponent in opponents:
             result = self._play(iteration, opponent, pairs // len(opponents) * 2, should_stop)
@@ -115,6 +121,7 @@ class Rater:
             "curve": [point._asdict() for point in self.curve],
             "results": [result._asdict() for result in results],
         }
+        self._run.lock.confirm()
         files.write_json(self._run.ratings, FORMAT_VERSION, stored)
 
 

@@ -1,19 +1,20 @@
-"""What a self-play run keeps on disk, in an order that a crash at any moment can't break.
+"""What a self-play run stores, in an order that a crash at any moment can't break.
 
 A checkpoint is the commit point. Rounds, models, games and metrics are written ahead of it, and a
 resume removes whatever is newer. The window isn't in the checkpoint: each round is written once.
+On a pod, every host makes each call here, and the leader writes all but the others' rounds.
 """
 
-import concurrent.futures
 import dataclasses
 from collections.abc import Callable, Iterator
 
-from flax import serialization, struct
+from flax import struct
 
 from zero.errors import ZeroError
 from zero.go import State
 from zero.nets.model import Model
-from zero.runtime import devices, files
+from zero.runtime import devices, files, hosts
+from zero.runtime.background import Background
 from zero.runtime.checkpoints import Checkpoints
 from zero.runtime.run_directory import RunDirectory
 from zero.selfplay.games import Moves
@@ -21,6 +22,7 @@ from zero.train.config import TrainConfig, conflicts
 from zero.train.learner import LearnerState
 from zero.train.presets import DEFAULT_PRESET, preset
 from zero.train.programs import Programs
+from zero.train.rounds import Rounds
 
 
 class Counters(struct.PyTreeNode):
@@ -83,18 +85,20 @@ def check_resumable(run: RunDirectory, config: TrainConfig, network_name: str | 
 
 
 class Storage:
-    """Needs the run's lock."""
+    """Needs the run's lock. The `write_` calls return at once, and `check` raises their errors."""
 
     def __init__(self, run: RunDirectory, programs: Programs) -> None:
         self._run = run
         self._programs = programs
-        if not run.config.exists():
-            self._write_config()
-        with files.writing(run.checkpoints):
+        self._background = Background(before_each=run.lock.confirm)
+        with hosts.together():
+            if hosts.is_leader() and not files.exists(run.config):
+                self._write_config()
+        with hosts.together():
+            self._rounds = Rounds(run.replay, programs.round_shapes, self._background)
             self._checkpoints = Checkpoints(run.checkpoints)
-        self._writer = concurrent.futures.ThreadPoolExecutor(max_workers=1)
-        self._writing: concurrent.futures.Future[None] | None = None
         self._saved: Counters | None = None  # of the latest checkpoint
+        self._written_model: int | None = None
         self._interim_model: int | None = None  # kept only until a newer one is saved
 
     def _write_config(self) -> None:
@@ -106,13 +110,26 @@ class Storage:
         return None if self._saved is None else self._saved.iteration
 
     def restore(self, warn: Callable[[str], None]) -> Snapshot | None:
-        """The newest checkpoint that can be read, or None if the run has yet to save one."""
+        """The newest checkpoint that the leader can read, or None if there has yet to be one."""
+        with hosts.together():
+            snapshot = self._newest_readable(warn) if hosts.is_leader() else None
+        chosen = hosts.exchange(snapshot and snapshot.counters.iteration)[0]
+        if chosen is None:
+            return None
+        with hosts.together():
+            snapshot = snapshot or self._read(chosen)
+        self._saved = snapshot.counters
+        return snapshot
+
+    def _read(self, iteration: int) -> Snapshot:
         learner, states = self._programs.start_shapes
-        like = Snapshot(learner, states, Counters())
+        return self._checkpoints.restore(iteration, Snapshot(learner, states, Counters()))
+
+    def _newest_readable(self, warn: Callable[[str], None]) -> Snapshot | None:
         unreadable: dict[int, ZeroError] = {}
         for iteration in reversed(self._checkpoints.iterations()):
             try:
-                snapshot = self._checkpoints.restore(iteration, like)
+                snapshot = self._read(iteration)
             except ZeroError as error:
                 unreadable[iteration] = error
                 continue
@@ -120,9 +137,9 @@ class Storage:
                 snapshot.learner.variables, self._programs.config.size
             )
             for newer, cause in unreadable.items():
+                self._run.lock.confirm()
                 warn(f"{cause}; going back to checkpoint {iteration}")
                 self._checkpoints.set_aside(newer)
-            self._saved = snapshot.counters
             return snapshot
         if unreadable:
             raise unreadable[max(unreadable)]
@@ -132,46 +149,56 @@ class Storage:
 
     def rounds_in_window(self, rounds: int) -> Iterator[tuple[int, Moves]]:
         for number in range(self._first_round_held(rounds), rounds + 1):
-            arrays = files.read_arrays(self._run.replay.path(number))
-            moves = serialization.from_state_dict(self._programs.round_shapes, arrays)
+            with hosts.together():
+                moves = self._rounds.read(number, self._programs.config.selfplay.games)
             yield number, devices.shard(moves, axis=1)
 
     def continue_from(self, counters: Counters, model: Model) -> None:
         """Makes the files agree with a checkpoint, and records this command's limits."""
         self.write_model(model)
-        self._write_config()
-        self._run.replay.remove_after(counters.rounds)
-        self._run.models.remove_after(counters.iteration)
-        self._run.games.remove_after(counters.iteration)
+        with hosts.together():
+            self._rounds.remove_after(counters.rounds)
+            self._background.finish()
+            if hosts.is_leader():
+                self._run.lock.confirm()
+                self._write_config()
+                self._run.models.remove_after(counters.iteration)
+                self._run.games.remove_after(counters.iteration)
 
     def write_round(self, number: int, moves: Moves) -> None:
-        """Fetches and writes a round in the background, while the devices go on."""
-        self._finish_writing()
-        self._writing = self._writer.submit(
-            lambda: files.write_arrays(self._run.replay.path(number), devices.gather(moves, axis=1))
-        )
-
-    def _finish_writing(self) -> None:
-        if self._writing is not None:
-            self._writing.result()
+        self._rounds.write(number, moves)
 
     def write_game(self, iteration: int, sgf: str) -> None:
-        files.write_text(self._run.games.path(iteration), sgf)
+        if hosts.is_leader():
+            self._background.start(lambda: files.write_text(self._run.games.path(iteration), sgf))
 
     def write_model(self, model: Model) -> None:
-        model.save(self._run.models.path(model.iteration))
+        if hosts.is_leader() and model.iteration != self._written_model:
+            self._written_model = model.iteration
+            self._background.start(lambda: model.save(self._run.models.path(model.iteration)))
+
+    def check(self) -> None:
+        with hosts.together():
+            self._background.check()
+
+    def finish_writing(self) -> None:
+        with hosts.together():
+            self._background.finish()
 
     def save(self, snapshot: Snapshot, model: Model) -> None:
         """Checkpoints, then thins what neither this checkpoint nor the one before it needs."""
-        before = self._saved
-        self._finish_writing()
         self.write_model(model)
-        self._checkpoints.save(snapshot.counters.iteration, snapshot)
+        self.finish_writing()  # On every host, so the checkpoint refers to no unwritten shard.
+        with hosts.together():
+            if hosts.is_leader():
+                self._run.lock.confirm()
+                self._checkpoints.save(snapshot.counters.iteration, snapshot)
+        if self._saved is not None:
+            self._rounds.remove_before(self._first_round_held(self._saved.rounds))
         self._saved = snapshot.counters
-        if before is not None:
-            self._run.replay.remove_before(self._first_round_held(before.rounds))
-        if self._interim_model is not None:
-            self._run.models.path(self._interim_model).unlink(missing_ok=True)
+        if self._interim_model is not None and hosts.is_leader():
+            interim = self._run.models.path(self._interim_model)
+            self._background.start(lambda: files.remove(interim))
         is_interim = model.iteration % self._programs.config.model_interval
         self._interim_model = model.iteration if is_interim else None
 
@@ -179,5 +206,5 @@ class Storage:
         return max(1, rounds - self._programs.window.rounds_held + 1)
 
     def close(self) -> None:
-        self._writer.shutdown()
+        self._background.close()
         self._checkpoints.close()

@@ -10,7 +10,7 @@ import numpy as np
 from zero.errors import ZeroError
 from zero.go import records
 from zero.nets.model import Model
-from zero.runtime import devices
+from zero.runtime import devices, hosts
 from zero.runtime.metrics import Metrics
 from zero.selfplay.games import Moves
 from zero.selfplay.summary import SampleGame, Tally
@@ -19,7 +19,7 @@ from zero.train.storage import Counters, Snapshot, Storage
 
 
 class Trainer:
-    """A run's state on the devices."""
+    """A run's state on the devices. Its branches read only what is the same on every host."""
 
     def __init__(self, programs: Programs, storage: Storage, warn: Callable[[str], None]) -> None:
         """Picks up the run's latest checkpoint, or starts the run with one."""
@@ -33,7 +33,8 @@ class Trainer:
         self.counters = start.counters
         self._seed = _on_devices(self._config.seed)
         self._learner = devices.replicate(start.learner)
-        self._states = devices.shard(start.states)
+        self._steps = int(start.learner.steps)
+        self._states = devices.shard(hosts.own_part(start.states))
         self._replay = programs.empty_replay()
         # Storing the same rounds again, in order, rebuilds the same window.
         for number, moves in storage.rounds_in_window(self.counters.rounds):
@@ -59,7 +60,7 @@ class Trainer:
             "games": counters.games,
             "positions": counters.positions,
             "evaluations": counters.evaluations(config),
-            "steps": int(devices.first(self._learner.steps)),
+            "steps": self._steps,
             **learned,
             **tally.rates(),
         }
@@ -76,8 +77,9 @@ class Trainer:
             tally, sample = self._store(moves, rounds + 1)
             self._storage.write_round(rounds + 1, moves)
             self.counters = dataclasses.replace(self.counters, rounds=rounds + 1)
-            tallies.append(jax.device_get(tally))
-            samples.append(devices.first(sample))
+            tally, sample = devices.first((tally, sample))
+            tallies.append(tally)
+            samples.append(sample)
         total = jax.tree.map(lambda *parts: np.sum(parts), *tallies)
         return total, next(sample for sample in samples if sample.length)
 
@@ -91,17 +93,15 @@ class Trainer:
         """Takes the steps that keep positions drawn at `reuse` times positions played."""
         config, counters = self._config.learner, self.counters
         due = math.ceil(counters.positions * config.reuse / config.batch_size)
-        steps = max(1, due - int(devices.first(self._learner.steps)))
-        rounds, reports = _on_devices(counters.rounds), []
-        for _ in range(steps):  # Nothing is read here, so the host runs ahead of the devices.
-            self._learner, report = self._programs.learn(
-                self._learner, self._replay, self._seed, rounds
-            )
+        steps = max(1, due - self._steps)
+        self._steps += steps
+        given, reports = (self._replay, self._seed, _on_devices(counters.rounds)), []
+        calls = [(_on_devices(steps),)] if self._programs.learns_in_one_call else [()] * steps
+        for count in calls:  # Nothing is read here, so the host runs ahead of the devices.
+            self._learner, report = self._programs.learn(self._learner, *given, *count)
             reports.append(report)
         metrics = jax.tree.map(lambda *values: float(np.mean(values)), *devices.first(reports))
-        # The last update can spoil the weights after the last loss was measured.
-        weights = jax.tree.leaves(devices.first(self._learner.variables))
-        if not all(np.isfinite(part).all() for part in (*metrics.values(), *weights)):
+        if metrics.pop("is_finite") < 1:
             raise ZeroError(
                 f"the loss or the weights became non-finite in iteration {counters.iteration}; "
                 f"the last good checkpoint, of iteration {self._storage.latest()}, is still the "
@@ -130,7 +130,7 @@ class Trainer:
         """Checkpoints this iteration, unless that is done. `seconds` is the run's time so far."""
         if self._storage.latest() != self.counters.iteration:
             self.counters = dataclasses.replace(self.counters, seconds=seconds)
-            learner, states = devices.first(self._learner), devices.gather(self._states)
+            learner, states = devices.first(self._learner), hosts.gather(self._states)
             self._storage.save(Snapshot(learner, states, self.counters), self.model())
 
 

@@ -1,0 +1,79 @@
+"""A pod: hosts that run one program over all their devices, and must take every branch alike.
+
+Each call here that speaks to other hosts must be made by all of them, in the same order. A
+machine on its own is a pod of one, where these calls cost nothing.
+"""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import numpy as np
+
+from zero.errors import ZeroError
+from zero.runtime import devices
+from zero.runtime.devices import Tree
+
+_MESSAGE_BYTES = 2048  # Fixed, so that one compiled program carries every message.
+_CAUSE_LETTERS = 340  # JSON takes up to six bytes for one.
+
+
+def count() -> int:
+    return jax.process_count()
+
+
+def index() -> int:
+    return jax.process_index()
+
+
+def is_leader() -> bool:
+    """The leader writes all that the hosts have in common. It may be another after a restart."""
+    return index() == 0
+
+
+def own_part(whole: Tree) -> Tree:
+    """This host's share of arrays that are split along their first axis."""
+    return jax.tree.map(lambda leaf: np.split(leaf, count())[index()], whole)
+
+
+def gather(sharded: Tree) -> Tree:
+    """Like `devices.gather`, but of every host's devices."""
+    if count() == 1:
+        return devices.gather(sharded)
+    return jax.tree.map(np.concatenate, devices.first(_all_gather()(sharded)))
+
+
+@functools.cache
+def _all_gather() -> Callable[[Any], Any]:
+    return devices.parallel(lambda tree: jax.lax.all_gather(tree, devices.AXIS))
+
+
+def exchange(message: Any) -> list[Any]:
+    """Every host's short JSON message, the leader's first."""
+    if count() == 1:
+        return [message]
+    text = json.dumps(message, ensure_ascii=False).encode(errors="replace").ljust(_MESSAGE_BYTES)
+    rows = gather(devices.replicate(np.frombuffer(text, np.uint8)[None]))
+    return [json.loads(row.tobytes()) for row in rows[:: jax.local_device_count()]]
+
+
+@contextlib.contextmanager
+def together() -> Iterator[None]:
+    """Waits for every host to end this block, and fails on all of them if it fails on one.
+
+    The block is for a host's own work, such as its files. It must not speak to the others.
+    """
+    if count() == 1:
+        yield
+        return
+    try:
+        yield
+    except (ZeroError, OSError) as error:
+        exchange(str(error)[:_CAUSE_LETTERS])
+        raise ZeroError(str(error)) from error
+    for host, cause in enumerate(exchange(None)):
+        if cause is not None:
+            raise ZeroError(f"on host {host}: {cause}")
