@@ -30,7 +30,7 @@ Row = collections.namedtuple("Row", "plain move end later_value round_ended")
 
 
 def evaluate(positions):
-    return jnp.zeros((SLOTS, 10)), jnp.sin(positions.moves * 1.0) / 2
+    return jnp.zeros((len(positions.moves), 10)), jnp.sin(positions.moves * 1.0) / 2
 
 
 def value_of(plain):

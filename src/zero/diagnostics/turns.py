@@ -71,7 +71,7 @@ def states_of_play(game: Go, evaluate: Evaluator, config: TrainConfig, count: in
 
         keys = jax.random.split(jax.random.key(0), 3 * game.size**2)
         every = jax.lax.scan(move, new_games(game, 16), keys)[1]
-        drawn = jnp.resize(jax.random.permutation(keys[0], 16 * len(keys)), count)
+        drawn = jnp.resize(jax.random.permutation(keys[0], 16 * len(keys)), (count,))
         return jax.tree.map(lambda array: jax.lax.collapse(array, 0, 2)[drawn], every)
 
     return draw(evaluate)

@@ -29,21 +29,6 @@ class Position(struct.PyTreeNode):
         return self.atari.shape[-1]
 
 
-def to_words(position: Position) -> Array:
-    """The whole position as one row, uint32[words]."""
-    fields = jax.tree.leaves(position)
-    return jnp.concatenate([jax.lax.bitcast_convert_type(f, jnp.uint32).ravel() for f in fields])
-
-
-def from_words(words: Array, size: int) -> Position:
-    """Undoes `to_words`, with any leading axes."""
-    end = words.shape[-1] - 4
-    boards, atari, ko = jnp.split(words[..., :end], [end - 2 * size, end - size], axis=-1)
-    to_play, komi, moves, passes = jnp.unstack(words[..., -4:].view(jnp.int32), axis=-1)
-    boards = boards.reshape(*words.shape[:-1], -1, 2, size)
-    return Position(boards, atari, ko, to_play, komi.view(jnp.float32), moves, passes)
-
-
 def max_moves(size: int) -> int:
     return 2 * size * size
 

@@ -95,6 +95,9 @@ def configure() -> None:
         jax.config.update("jax_compilation_cache_dir", directory)
     elif str(cache).startswith("gs://"):
         paths.locate(cache)  # If it is out of reach, JAX would only warn, at each compilation.
+    # Given Python's stack frames, libtpu 0.0.42 never finishes compiling some programs.
+    if "JAX_TRACEBACK_IN_LOCATIONS_LIMIT" not in os.environ:
+        jax.config.update("jax_traceback_in_locations_limit", 0)
     # On a CPU, XLA's default YNNPACK convolutions run at as little as half the speed of its
     # Eigen ones. XLA aborts on a flag that it doesn't know, so only known compilers get this one.
     may_use_tpu = importlib.util.find_spec("libtpu") and jax.config.values["jax_platforms"] != "cpu"

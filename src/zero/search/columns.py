@@ -9,11 +9,11 @@ from typing import TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.experimental.layout import Layout, with_layout_constraint
 
-from zero.runtime import devices
+from zero.runtime.packing import laid_out
 
-Columns = TypeVar("Columns")  # any pytree of them
+Tree = TypeVar("Tree")  # any pytree of such arrays
+# Arithmetic wants the games side by side in a vector, and a gather wants whole rows.
 _GAMES_LAST, _GAMES_FIRST = (1, 0), (0, 1)
 
 
@@ -22,38 +22,38 @@ def marks(column: Array, node: Array) -> Array:
     return jnp.arange(len(column))[:, None] == node
 
 
-def pick(columns: Columns, node: Array) -> Columns:
+def pick(columns: Tree, node: Array) -> Tree:
     """Each game's entry for its `node`, [B]."""
     return jax.tree.map(lambda column: jnp.sum(column, 0, where=marks(column, node)), columns)
 
 
-def put(columns: Columns, node: Array, entries: Columns) -> Columns:
+def put(columns: Tree, node: Array, entries: Tree) -> Tree:
     """A node that is out of range changes nothing."""
     return jax.tree.map(lambda old, new: jnp.where(marks(old, node), new, old), columns, entries)
 
 
-def table(first: Array, capacity: int) -> Array:
+def table(first: Tree, capacity: int) -> Tree:
     """Of `capacity` nodes, of which the first has these rows, [B, words]."""
-    games, words = first.shape
-    return write_rows(jnp.zeros((capacity * games, words), first.dtype), 0, first)
+    empty = jax.tree.map(lambda rows: jnp.tile(jnp.zeros_like(rows), (capacity, 1)), first)
+    return write_rows(empty, 0, first)
 
 
-def read_rows(table: Array, node: Array) -> Array:
+def read_rows(tables: Tree, node: Array) -> Tree:
     """Each game's row for its `node`, [B, words]."""
-    index = node * len(node) + jnp.arange(len(node))
-    rows = table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
-    return _in_memory(rows, _GAMES_LAST)
+
+    def read(table: Array) -> Array:
+        index = node * len(node) + jnp.arange(len(node))
+        rows = table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        return laid_out(rows, _GAMES_LAST)
+
+    return jax.tree.map(read, tables)
 
 
-def write_rows(table: Array, node: Array | int, rows: Array) -> Array:
+def write_rows(tables: Tree, node: Array | int, new: Tree) -> Tree:
     """Sets the same node in every game."""
-    rows = _in_memory(_in_memory(rows, _GAMES_LAST), _GAMES_FIRST)
-    return jax.lax.dynamic_update_slice_in_dim(table, rows, node * len(rows), axis=0)
 
+    def write(table: Array, rows: Array) -> Array:
+        rows = laid_out(laid_out(rows, _GAMES_LAST), _GAMES_FIRST)
+        return jax.lax.dynamic_update_slice_in_dim(table, rows, node * len(rows), axis=0)
 
-def _in_memory(rows: Array, order: tuple[int, int]) -> Array:
-    """Gathers want whole rows, and arithmetic wants the games side by side in a vector.
-
-    Left to itself, the TPU's compiler turns the whole table for each, and not just these rows.
-    """
-    return with_layout_constraint(rows, Layout(order)) if devices.platform() == "tpu" else rows
+    return jax.tree.map(write, tables, new)

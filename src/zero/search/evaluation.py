@@ -15,6 +15,7 @@ from jax import Array
 from zero.go import position as rules
 from zero.go import scoring
 from zero.go.position import Position
+from zero.runtime.packing import pack
 from zero.search.config import SearchConfig
 
 ILLEGAL = float(np.finfo(np.float32).min)  # The logit that mctx itself gives an invalid action.
@@ -35,12 +36,12 @@ class Evaluation(NamedTuple):
 class Known(NamedTuple):
     """A position in each game that has been judged already."""
 
-    position: Array  # uint32[B, words]
+    position: Array  # uint32[B, words]: packed
     evaluation: Evaluation
 
     @classmethod
     def nothing(cls, positions: Position) -> "Known":
-        unreal = jax.vmap(rules.to_words)(positions.replace(moves=positions.moves - 1))
+        unreal = pack(positions.replace(moves=positions.moves - 1)).words
         logits = jnp.zeros((len(unreal), positions.size**2 + 1))
         return cls(unreal, Evaluation(logits, logits[:, 0]))
 
@@ -79,14 +80,13 @@ def recall(
     A move leads to a node of its own search, so few are new: a game's first position, one where
     superko bars more than simple ko, and one after an opening move that was drawn unsearched.
     """
-    words = jax.vmap(rules.to_words)(positions)
-    games = len(words)
+    games = len(positions.moves)
 
     def judge_some(carry: tuple[Evaluation, Array]) -> tuple[Evaluation, Array]:
         some = jnp.flatnonzero(carry[1], size=-(-games // RECALL_PARTS), fill_value=games)
-        chosen = rules.from_words(words.at[some].get(mode="clip"), positions.size)
+        chosen = jax.tree.map(lambda field: field.at[some].get(mode="clip"), positions)
         judged = judge(evaluate, config, chosen)._replace(lead=None), jnp.bool(False)
         return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, judged)
 
-    start = known.evaluation, jnp.any(words != known.position, axis=1)
+    start = known.evaluation, jnp.any(pack(positions).words != known.position, axis=1)
     return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, start)[0]

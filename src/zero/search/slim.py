@@ -17,6 +17,7 @@ from jax import Array
 
 from zero.go import position as rules
 from zero.go.position import Position
+from zero.runtime.packing import Packed, pack
 from zero.search import columns
 from zero.search.config import SearchConfig
 from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator, Known, judge
@@ -53,19 +54,19 @@ class SlimTrees(struct.PyTreeNode):
     children: Array  # int32[B, A]: the root's, or ROOT where it has none
     nodes: Nodes
     log_priors: Array  # float32[N * B, A]
-    positions: Array  # uint32[N * B, words]
+    positions: Packed[Position]  # [N * B]
 
     def known_after(self, action: Array) -> Known:
         """The root's child by `action`, int32[B], or else the root."""
         child = _child(self, action)
         logits = columns.read_rows(self.log_priors, child)
         value = columns.pick(self.nodes.network_value, child)
-        return Known(columns.read_rows(self.positions, child), Evaluation(logits, value))
+        return Known(columns.read_rows(self.positions, child).words, Evaluation(logits, value))
 
 
 def plant(positions: Position, evaluation: Evaluation, capacity: int) -> SlimTrees:
-    root, words = new_edges(evaluation), jax.vmap(rules.to_words)(positions)
-    reals = jnp.zeros((capacity, len(words)))
+    root, packed = new_edges(evaluation), pack(positions)
+    reals = jnp.zeros((capacity, len(packed.words)))
     counts = reals.astype(jnp.int32)
     untried = Untried(counts, reals, reals)
     return SlimTrees(
@@ -73,7 +74,7 @@ def plant(positions: Position, evaluation: Evaluation, capacity: int) -> SlimTre
         children=jnp.full_like(root.visits, ROOT),
         nodes=Nodes(counts + NONE, reals, reals, counts, reals, reals + evaluation.value, untried),
         log_priors=columns.table(root.log_prior, capacity),
-        positions=columns.table(words, capacity),
+        positions=columns.table(packed, capacity),
     )
 
 
@@ -86,7 +87,7 @@ def simulate(
     node, path = _descend(rule, nodes, _child(trees, first))
 
     move = columns.pick(nodes.untried, node)
-    before = rules.from_words(columns.read_rows(trees.positions, node), trees.root.size)
+    before = columns.read_rows(trees.positions, node).unpack()
     after = jax.vmap(rules.play)(before, jnp.where(node == ROOT, first, move.action))
     leaf = new_edges(judge(evaluate, config, after))
 
@@ -110,7 +111,7 @@ def simulate(
         children=jnp.where(is_first & (node == ROOT)[:, None], number, trees.children),
         nodes=columns.put(nodes, number, new),
         log_priors=columns.write_rows(trees.log_priors, number, leaf.log_prior),
-        positions=columns.write_rows(trees.positions, number, jax.vmap(rules.to_words)(after)),
+        positions=columns.write_rows(trees.positions, number, pack(after)),
     )
     return _back_up(trees, is_first, path | columns.marks(path, number), value * sign)
 

@@ -4,8 +4,6 @@ Rows never move. A node that is dropped goes back on a list of free rows, so a n
 no copy. Callers `vmap` these functions.
 """
 
-import math
-
 import jax
 import jax.numpy as jnp
 from flax import struct
@@ -25,11 +23,6 @@ class Edges(struct.PyTreeNode):
     total: Array  # float32[A]: W, the sum of the values that were backed up
     pending: Array  # int16[A]: simulations on their way down this edge
     network_value: Array  # float32[]
-
-    @property
-    def size(self) -> int:
-        """Of the board."""
-        return math.isqrt(self.visits.shape[-1] - 1)
 
     @property
     def legal(self) -> Array:

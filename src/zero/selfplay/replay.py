@@ -1,12 +1,13 @@
 """The replay window of one device.
 
 It is a ring of rows, and a row holds one move of every slot, so a game runs down a column and
-a round is stored with one contiguous write. When a game ends, its outcome is passed back up the
+a round is stored with one write. When a game ends, its outcome is passed back up the
 column. Only then can its positions be drawn.
 """
 
 import dataclasses
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,15 +15,18 @@ from flax import struct
 from jax import Array
 
 from zero.go.position import max_moves
+from zero.runtime.packing import Packed, laid_out, pack
 from zero.selfplay.config import ReplayConfig, SelfPlayConfig
 from zero.selfplay.games import Moves
 
+# A move, with `area` filled in once its game has ended, and its *later value*: the decayed mean
+# of the search values from there on.
+Ring = Packed[tuple[Moves, Array]]
 _Outcome = tuple[Array, Array]  # a game's final areas, and the later search value
 
 
 class Replay(struct.PyTreeNode):
-    moves: Moves  # [ring rows, slots], with `area` filled in throughout each finished game
-    later_value: Array  # float32[ring rows, slots]: decayed mean of search values from here on
+    ring: Ring  # [ring rows, slots]
     unfinished: Array  # int32[slots]: the newest rows of each column, which await their outcome
 
 
@@ -58,36 +62,45 @@ class Window:
 
     def empty(self, like: Moves) -> Replay:
         """`like` has the shapes of one round."""
-        moves = jax.tree.map(lambda x: jnp.zeros((self.rows, *x.shape[1:]), x.dtype), like)
-        return Replay(
-            moves=moves,
-            later_value=jnp.zeros_like(moves.search_value),
-            unfinished=jnp.zeros(moves.action.shape[1], jnp.int32),
-        )
+        one_row = jax.tree.map(lambda x: jnp.zeros((1, *x.shape[1:]), x.dtype), like)
+        ring = jax.tree.map(lambda row: row.repeat(self.rows, axis=0), _pack(one_row, 0.0))
+        return Replay(ring, unfinished=jnp.zeros(like.action.shape[1], jnp.int32))
 
     def append(self, replay: Replay, new: Moves, rounds: Array) -> tuple[Replay, Finished]:
         """Stores the round that follows `rounds` earlier ones."""
-        length, longest = self.selfplay.moves, max_moves(self.size)
-        start = rounds % self.rounds_held * length
-        moves = jax.tree.map(
-            lambda ring, part: jax.lax.dynamic_update_slice_in_dim(ring, part, start, axis=0),
-            replay.moves,
-            new,
-        )
-        offsets = jnp.arange(-longest, length)  # Reaches the first move of any game that ended.
-        rows = (start + offsets) % self.rows
-        recent = jax.tree.map(lambda ring: ring[rows], moves)
-        area, later_value = self._pass_outcomes_back(recent)
-        unfinished = jnp.where(new.is_last[-1], 0, new.position.moves[-1] + 1)
-        is_new = (offsets[:, None] >= -replay.unfinished) & (offsets[:, None] < length - unfinished)
-        replay = Replay(
-            moves=moves.replace(area=moves.area.at[rows].set(area)),
-            later_value=replay.later_value.at[rows].set(later_value),
-            unfinished=unfinished,
-        )
-        return replay, Finished(recent.replace(area=area), is_new)
+        length = self.selfplay.moves
+        reach = math.ceil(max_moves(self.size) / length)  # rounds back to any game's first move
 
-    def _pass_outcomes_back(self, recent: Moves) -> _Outcome:
+        def update_round(carry: tuple[Ring, _Outcome], number: Array) -> tuple[Any, Moves]:
+            ring, later = carry
+            later, moves, later_value = self._pass_outcomes_back(later, self._read(ring, number))
+            return (self._write(ring, number, moves, later_value), later), moves
+
+        unknown = jnp.zeros_like(new.area[0]), jnp.zeros_like(new.search_value[0])
+        start = self._write(replay.ring, rounds, new, 0.0), unknown
+        numbers = rounds + jnp.arange(-reach, 1)
+        (ring, _), by_round = jax.lax.scan(update_round, start, numbers, reverse=True)
+        recent = jax.tree.map(lambda field: jax.lax.collapse(field, 0, 2), by_round)
+        unfinished = jnp.where(new.is_last[-1], 0, new.position.moves[-1] + 1)
+        offsets = jnp.arange(-reach * length, length)[:, None]
+        is_new = (offsets >= -replay.unfinished) & (offsets < length - unfinished)
+        return Replay(ring, unfinished), Finished(recent, is_new)
+
+    def _read(self, ring: Ring, number: Array) -> Moves:
+        words = jax.lax.dynamic_slice_in_dim(ring.words, self._start(number), self.selfplay.moves)
+        return ring.replace(words=laid_out(words, (0, 1, 2))).unpack()[0]
+
+    def _write(self, ring: Ring, number: Array, moves: Moves, later_value: Array | float) -> Ring:
+        words = laid_out(_pack(moves, later_value).words, (0, 1, 2))
+        words = jax.lax.dynamic_update_slice_in_dim(ring.words, words, self._start(number), axis=0)
+        return ring.replace(words=words)
+
+    def _start(self, number: Array) -> Array:
+        """The first row of a round, counted from 0."""
+        return number % self.rounds_held * self.selfplay.moves
+
+    def _pass_outcomes_back(self, later: _Outcome, moves: Moves) -> tuple[_Outcome, Moves, Array]:
+        """From the row after a round to its first. Also gives its moves and later values."""
         decay = self.config.search_value_decay
 
         def one_row_up(later: _Outcome, row: Moves) -> tuple[_Outcome, _Outcome]:
@@ -96,8 +109,8 @@ class Window:
             outcome = area, decay * value + (1 - decay) * row.search_value
             return outcome, outcome
 
-        unknown = jnp.zeros_like(recent.area[0]), jnp.zeros_like(recent.search_value[0])
-        return jax.lax.scan(one_row_up, unknown, recent, reverse=True)[1]
+        first, outcomes = jax.lax.scan(one_row_up, later, moves, reverse=True)
+        return first, moves.replace(area=outcomes[0]), outcomes[1]
 
     def drawable(self, replay: Replay, rounds: Array) -> Array:
         """How many rows of each column are in the window, int32[slots].
@@ -116,4 +129,10 @@ class Window:
         slot = jnp.searchsorted(ends, drawn, side="right", method="compare_all")
         age = replay.unfinished[slot] + ends[slot] - drawn  # 1 for the newest row
         row = (rounds * self.selfplay.moves - age) % self.rows
-        return jax.tree.map(lambda ring: ring[row, slot], (replay.moves, replay.later_value))
+        return jax.tree.map(lambda ring: ring[row, slot], replay.ring).unpack()
+
+
+def _pack(moves: Moves, later_value: Array | float) -> Ring:
+    # A TPU keeps rows whole only if they fill its vectors. If not, each draw copies the window.
+    later_values = jnp.full_like(moves.search_value, later_value)
+    return pack((moves, later_values), axes=2, multiple=128)
