@@ -47,6 +47,7 @@ class _DiskFiles:
     def __init__(self, run: RunDirectory, lines: list[bytes]) -> None:
         self._run = run
         _write_whole(run, lines)
+        files.remove_partial(run.tensorboard, suffix="")
         self._events = _write_events(run, b"")
 
     def add_line(self, line: bytes) -> None:

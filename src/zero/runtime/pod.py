@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import jax
 
@@ -30,6 +31,7 @@ def joined() -> Iterator[None]:
             "call jax.distributed.initialize() before anything else uses JAX"
         )
     try:
+        hosts.exchange(None)  # Only the first collective is impatient, so it comes at once.
         yield
     except ZeroError:  # All hosts have it, from `hosts.together`, and so leave in good order.
         raise
@@ -51,15 +53,18 @@ def _exit_alone() -> None:
 
 
 def _join() -> None:
-    # This service would take SIGTERM for itself.
-    jax.config.update("jax_enable_preemption_service", False)
     if any(name in os.environ for name in _VARIABLES):
         _join_named(*(os.environ.get(name, "") for name in _VARIABLES))
     elif "tpu" in (jax.config.values["jax_platforms"] or ""):
-        # JAX names that platform, and asks the metadata server, only if it finds chips attached.
+        # JAX asks the metadata server only if it finds chips attached.
         # A lone TPU may have no slice to join, or be in use already. `joined` catches the rest.
         with contextlib.suppress(ValueError, RuntimeError):
-            jax.distributed.initialize()
+            _initialize()
+
+
+def _initialize(*arguments: Any, **options: Any) -> None:
+    jax.config.update("jax_enable_preemption_service", False)  # It would take SIGTERM for itself.
+    jax.distributed.initialize(*arguments, **options)
 
 
 def _join_named(coordinator: str, count: str, index: str) -> None:
@@ -73,7 +78,7 @@ def _join_named(coordinator: str, count: str, index: str) -> None:
         )
     is_loopback = re.fullmatch(r"localhost|127(\.[0-9]+){3}|\[::1\]", address[1])
     try:
-        jax.distributed.initialize(
+        _initialize(
             coordinator,
             int(count),
             int(index),
