@@ -12,11 +12,12 @@ from tests.runs import TINY, TINY_FLAGS, contents, finish, metrics, names, start
 from zero.runtime.run_directory import RunDirectory
 
 CACHE = {"JAX_COMPILATION_CACHE_DIR": f"gs://{NAME}/compiled"}
+UNRATED = "--rating-share=0"  # Spares its compiling.
 
 
-def train(run_dir, iterations=1000, **options):
+def train(run_dir, *flags, iterations=1000, **options):
     command = "train", "--run-dir", run_dir, "--iterations", iterations, *TINY_FLAGS
-    return pod("-m", "zero", *command, **options)
+    return pod("-m", "zero", *command, *flags, **options)
 
 
 def test_a_pod_survives_each_kind_of_stop_and_matches_one_host(trained_run, bucket, tmp_path):
@@ -32,7 +33,7 @@ def test_a_pod_survives_each_kind_of_stop_and_matches_one_host(trained_run, buck
 
     # This host is a pod of one, so that it sums over its four devices in the same order.
     alone = tmp_path / "alone"
-    with train(alone, saved, count=1) as (host,):
+    with train(alone, UNRATED, iterations=saved, count=1) as (host,):
         assert "Raise the limit" in host.communicate(timeout=300)[0]
     assert metrics(run_dir) == metrics(alone)
     assert contents(run_dir / "games") == contents(alone / "games")
@@ -63,7 +64,7 @@ def kill_one_host(run_dir):
 
 def restart_and_stop_one_host(run_dir, reached):
     """Returns the iterations that the pod resumed after and saved."""
-    with train(run_dir, **CACHE) as (leader, other):
+    with train(run_dir, UNRATED, **CACHE) as (leader, other):
         resumed = int(re.search(r"\d+", wait_for_line(other, "Resuming"))[0])
         wait_for_line(other, f"iteration {reached + 3} ")
         other.send_signal(signal.SIGTERM)
