@@ -56,7 +56,8 @@ def _configure_buckets() -> None:
 
     # A remembered listing would hide what other hosts, other trainers and Orbax have written.
     fsspec.config.conf.setdefault("gcs", {})["use_listings_cache"] = False
-    logging.getLogger("gcsfs").setLevel(logging.CRITICAL)  # It logs each error that it raises.
+    for library in ("gcsfs", "google.auth"):  # They log each error that they also raise.
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
 @contextlib.contextmanager
