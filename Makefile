@@ -64,10 +64,10 @@ lint: $(VENV)/.installed-dev ## Check style, types and the order of imports
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.installed-dev ## Time the rules beside pgx's
-	$(BIN)/python -m zero.diagnostics.rules_benchmark
+	$(BIN)/python experiments/beside_pgx/rules.py
 
 benchmark-search: $(VENV)/.installed-dev ## Time the search beside pgx with stock mctx
-	$(BIN)/python -m zero.diagnostics.search_benchmark
+	$(BIN)/python experiments/beside_pgx/deep_search.py
 
 check-rules: $(VENV)/.installed-dev ## Compare 100,000 positions with GNU Go
 	$(BIN)/pytest -s tests/go/test_against_gnugo.py --gnugo-positions 100000

@@ -20,6 +20,8 @@ from zero.train.presets import PRESETS
 from zero.train.programs import Programs
 from zero.train.storage import starting_config
 
+EVALUATIONS_A_ROUND = 16 * (8 * 4 + 1)  # Each game's simulations, and its first root.
+
 
 @pytest.fixture
 def run_dir(trained_run, tmp_path):
@@ -31,7 +33,7 @@ def test_metrics_add_up(trained_run):
     assert [line["iteration"] for line in lines] == [1, 2, 3, 4, 5, 6]
     assert all(math.isfinite(value) for line in lines for value in line.values())
     rounds = RunDirectory(trained_run).replay.numbers()[-1]
-    assert lines[-1]["evaluations"] == rounds * 8 * 16 * (4 + 1)
+    assert lines[-1]["evaluations"] == rounds * EVALUATIONS_A_ROUND
     assert 0 <= rounds * 8 * 16 - lines[-1]["positions"] < 16 * 18
     for before, line in zip([{"games": 0, "positions": 0}, *lines], lines, strict=False):
         length = (line["positions"] - before["positions"]) / (line["games"] - before["games"])
@@ -96,7 +98,7 @@ def test_a_longer_limit_goes_on_and_nothing_recompiles(run_dir, trained_run, mon
     assert model.iteration == zero.load_model(run_dir).iteration == 11
     assert starting_config(run_dir, None).iterations == 11
     # The four rounds in the ring of checkpoint 9, and those up to checkpoint 11.
-    rounds = [line["evaluations"] // (8 * 16 * 5) for line in metrics(run_dir)]
+    rounds = [line["evaluations"] // EVALUATIONS_A_ROUND for line in metrics(run_dir)]
     assert RunDirectory(run_dir).replay.numbers() == list(range(rounds[8] - 3, rounds[10] + 1))
 
 

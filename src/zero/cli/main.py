@@ -21,6 +21,8 @@ COMMANDS = {
     "show": "print the last position of a game record",
     "analyze": "review a game record move by move",
     "tpu-check": "compile a preset for a TPU that isn't attached: does it fit, and what is slow?",
+    "tpu-smoke": "check that this machine's TPU or GPU computes what its CPU does",
+    "bench": "time the rules, the network, search, self-play and the learner on this machine",
 }
 
 

@@ -96,5 +96,5 @@ def footprint(config: TrainConfig, absent: Sequence[Any]) -> Footprint:
         return Footprint(
             play=compile_for(absent, programs.play, learner.averaged, states, number, number),
             store=compile_for(absent, programs.store, replay, moves, number),
-            learn=compile_for(absent, programs.learn, learner, replay, number, number),
+            learn=compile_for(absent, programs.learn, learner, replay, number, number, number),
         )

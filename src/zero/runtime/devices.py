@@ -32,7 +32,7 @@ _TARGET: contextvars.ContextVar[Sequence[Any] | None] = contextvars.ContextVar("
 
 @contextlib.contextmanager
 def targeting(absent: Sequence[Any]) -> Iterator[None]:
-    """Programs made in this block are for devices that aren't attached. They only compile."""
+    """Programs made in this block are for these devices, which needn't be attached to compile."""
     token = _TARGET.set(absent)
     try:
         yield

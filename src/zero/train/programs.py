@@ -58,6 +58,17 @@ class Programs:
         allocate = devices.parallel(lambda _: self.window.empty(self.round_shapes))
         return allocate(devices.replicate(np.int32(0)))
 
+    def take_steps(
+        self, state: LearnerState, replay: Replay, seed: Array, rounds: Array, steps: int
+    ) -> tuple[LearnerState, list[dict[str, Array]]]:
+        """Calls `learn` as often as it takes, and returns the report of each call."""
+        calls = [(devices.replicate(np.int32(steps)),)] if self.learns_in_one_call else [()] * steps
+        reports = []
+        for count in calls:  # Nothing is read here, so the host runs ahead of the devices.
+            state, report = self.learn(state, replay, seed, rounds, *count)
+            reports.append(report)
+        return state, reports
+
     def _play(
         self, variables: Variables, states: State, seed: Array, rounds: Array
     ) -> tuple[State, Moves]:

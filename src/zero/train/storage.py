@@ -17,6 +17,7 @@ from zero.runtime import devices, files, hosts
 from zero.runtime.background import Background
 from zero.runtime.checkpoints import Checkpoints
 from zero.runtime.run_directory import RunDirectory
+from zero.search.driver import is_slim
 from zero.selfplay.games import Moves
 from zero.train.config import TrainConfig, conflicts
 from zero.train.learner import LearnerState
@@ -33,9 +34,10 @@ class Counters(struct.PyTreeNode):
     seconds: float = 0.0
 
     def evaluations(self, config: TrainConfig) -> int:
-        """Of the network, in self-play."""
-        moves = self.rounds * config.selfplay.moves * config.selfplay.games
-        return moves * (config.search.simulations + 1)
+        """Of the network, in self-play, but for the few roots that `evaluation.recall` adds."""
+        moves = config.selfplay.moves
+        roots = 1 if is_slim(config.search) else moves
+        return self.rounds * config.selfplay.games * (moves * config.search.simulations + roots)
 
 
 class Snapshot(struct.PyTreeNode):

@@ -95,11 +95,9 @@ class Trainer:
         due = math.ceil(counters.positions * config.reuse / config.batch_size)
         steps = max(1, due - self._steps)
         self._steps += steps
-        given, reports = (self._replay, self._seed, _on_devices(counters.rounds)), []
-        calls = [(_on_devices(steps),)] if self._programs.learns_in_one_call else [()] * steps
-        for count in calls:  # Nothing is read here, so the host runs ahead of the devices.
-            self._learner, report = self._programs.learn(self._learner, *given, *count)
-            reports.append(report)
+        self._learner, reports = self._programs.take_steps(
+            self._learner, self._replay, self._seed, _on_devices(counters.rounds), steps
+        )
         metrics = jax.tree.map(lambda *values: float(np.mean(values)), *devices.first(reports))
         if metrics.pop("is_finite") < 1:
             raise ZeroError(

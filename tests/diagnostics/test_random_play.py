@@ -1,7 +1,7 @@
 import jax.numpy as jnp
 import numpy as np
 
-from zero.diagnostics.rules_benchmark import choose
+from zero.diagnostics.random_play import choose
 
 
 def test_each_legal_action_takes_an_equal_share_of_the_draws():

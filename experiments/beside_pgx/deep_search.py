@@ -4,9 +4,8 @@ First what the search itself costs, with a network that costs nothing, beside pg
 mctx, for each algorithm. Then how much of the shipped network's speed the engine's search keeps.
 """
 
-import statistics
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import jax
@@ -14,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zero.diagnostics.timing import Work, rates
 from zero.go import Go
 from zero.go.position import Position
 from zero.nets.config import NetworkConfig
@@ -27,7 +27,6 @@ from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator
 REPEATS = 5
 BATCHES = (16, 64, 256)
 KEY = 0
-Timer = Callable[[], float]  # Each call measures again, and returns microseconds a unit of work.
 
 
 def peaked_logits(moves: Array, actions: int) -> Array:
@@ -46,25 +45,11 @@ def trivial_network(positions: Position) -> tuple[Array, Array]:
     return peaked_logits(positions.moves, positions.size**2 + 1), nearly_even(planes)
 
 
-def timer(work: Any, *arguments: Any, units: int) -> Timer:
-    """`work` is a jitted function."""
-    compiled = work.lower(*arguments).compile()
-
-    def measure() -> float:
-        calls, started = 0, time.perf_counter()
-        while not calls or time.perf_counter() - started < 0.5:
-            jax.block_until_ready(compiled(*arguments))
-            calls += 1
-        return (time.perf_counter() - started) / (calls * units) * 1e6
-
-    return measure
-
-
 def empty_boards(size: int, count: int) -> Position:
     return jax.vmap(Go(size).init, axis_size=count)().position
 
 
-def our_search(evaluate: Evaluator, size: int, config: SearchConfig) -> tuple[Timer, float]:
+def our_search(evaluate: Evaluator, size: int, config: SearchConfig) -> tuple[Work, float]:
     """Also the tree's mean depth. Only simulations that made a node count as work."""
     simulations = config.simulations
 
@@ -77,10 +62,10 @@ def our_search(evaluate: Evaluator, size: int, config: SearchConfig) -> tuple[Ti
 
     arguments = jax.tree_util.Partial(evaluate), empty_boards(size, 1)
     nodes, depths = work(*arguments)
-    return timer(work, *arguments, units=int(nodes)), float(depths / nodes)
+    return Work(partial(work, *arguments), int(nodes)), float(depths / nodes)
 
 
-def pgx_search(size: int, config: SearchConfig) -> Timer:
+def pgx_search(size: int, config: SearchConfig) -> Work:
     import pgx.go  # It computes on import, which must follow `devices.configure`.
 
     env = pgx.go.Go(size=size)
@@ -97,21 +82,20 @@ def pgx_search(size: int, config: SearchConfig) -> Timer:
         return output.action_weights
 
     roots = jax.vmap(env.init)(jax.random.split(jax.random.key(KEY), 1))
-    return timer(work, roots, units=config.simulations)
+    return Work(partial(work, roots), config.simulations)
 
 
-def medians(timers: list[Timer]) -> list[float]:
-    # Interleaved, so that a change in the machine's load reaches all of them.
-    rounds = [[measure() for measure in timers] for _ in range(REPEATS)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+def medians(works: list[Work]) -> list[float]:
+    """Microseconds a unit."""
+    return [1e6 / rate for rate in rates(dict(enumerate(works)), REPEATS).values()]
 
 
 def overhead(algorithm: str, size: int, budgets: tuple[int, ...], pgx_budget: int) -> Iterator[str]:
     configs = {n: DEEP_SEARCH.replace(algorithm=algorithm, simulations=n) for n in budgets}
-    timers, depths = zip(
+    works, depths = zip(
         *(our_search(trivial_network, size, config) for config in configs.values()), strict=True
     )
-    *ours, theirs = medians([*timers, pgx_search(size, configs[pgx_budget])])
+    *ours, theirs = medians([*works, pgx_search(size, configs[pgx_budget])])
     case = f"{size}x{size} {algorithm}"
     yield f"{case}, pgx with stock mctx, {pgx_budget:,} simulations: {theirs:,.0f} us each"
     for budget, depth, each in zip(budgets, depths, ours, strict=True):
@@ -126,7 +110,7 @@ def network_share(size: int, simulations: int) -> str:
     model = load_model("default")
     evaluate = model.network.evaluator(model.variables)
     call = jax.jit(lambda evaluate, boards: evaluate(boards))
-    batched = [timer(call, evaluate, empty_boards(size, n), units=n) for n in BATCHES]
+    batched = [Work(partial(call, evaluate, empty_boards(size, n)), n) for n in BATCHES]
     search, _ = our_search(evaluate, size, DEEP_SEARCH.replace(simulations=simulations))
     *alone, searching = medians([*batched, search])
     return (

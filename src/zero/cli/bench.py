@@ -1,0 +1,47 @@
+import argparse
+import dataclasses
+import json
+
+from zero.cli import flags
+from zero.diagnostics.bench import Bench, Rates
+from zero.nets.model import load_model
+from zero.runtime import devices, paths, pod
+from zero.train.presets import DEFAULT_PRESET, PRESETS
+
+_REPEATS = 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = f"The other flags are those of `zero train`, with {DEFAULT_PRESET}'s values."
+    parser.add_argument(
+        "--preset", choices=PRESETS, default=DEFAULT_PRESET, help=f"[{DEFAULT_PRESET}]"
+    )
+    parser.add_argument("--model", metavar="M", help="time this model, not the preset's network")
+    parser.add_argument("--trace", metavar="D", help="write a profile here, for Perfetto or XProf")
+    parser.add_argument("--json", action="store_true", help="print the rates as JSON")
+    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset"})
+
+
+def run(arguments: argparse.Namespace) -> None:
+    config = PRESETS[arguments.preset]
+    config = config.replace(**flags.changes(arguments, config))
+    trace = None if arguments.trace is None else paths.local(arguments.trace)
+    devices.configure()
+    with pod.joined():
+        model = None if arguments.model is None else load_model(arguments.model)
+        rates = Bench(config, model).measure(_REPEATS, trace)
+    print(json.dumps(dataclasses.asdict(rates)) if arguments.json else _table(rates))
+
+
+def _table(rates: Rates) -> str:
+    weights = "trained" if rates.is_trained else "untrained"
+    return "\n".join(
+        [
+            f"Each second on {rates.devices}, with {weights} weights. Median of {_REPEATS} runs.",
+            f"rules     {rates.rules:12,.0f} moves",
+            f"network   {rates.network:12,.0f} evaluations, the ceiling",
+            f"search    {rates.search:12,.0f} simulations, {rates.search / rates.network:.1%}",
+            f"self-play {rates.selfplay:12,.0f} simulations, {rates.selfplay / rates.network:.1%}",
+            f"learner   {rates.learner:12,.0f} positions",
+        ]
+    )
