@@ -24,20 +24,18 @@ def test_bfloat16_passes_and_each_kind_of_fault_is_named(monkeypatch, capsys):
                 patch.setattr(devices, "compute_dtype", lambda: jnp.bfloat16)
             if key not in results:
                 results[key] = run_on(device, function, setting, *arrays)
-        return jax.tree.map(spoil, results[key]) if device is stand_in else results[key]
+        return jax.tree.map(lambda x: np.roll(x, slip * (device is stand_in), 0), results[key])
 
     monkeypatch.setattr(smoke, "accelerator", lambda: stand_in)
     monkeypatch.setattr(smoke, "_run_on", run_once)
-    spoil = np.copy
+    slip = 0
     assert main(["tpu-smoke"]) == 0
     output = capsys.readouterr().out
     assert output.count("\nok ") == 6
     assert "1 to 4 make 10" in output
     assert "0.00% of the policy" not in output
 
-    def spoil(array):
-        return np.roll(array, 1, axis=0)
-
+    slip = 1  # Each game gets its neighbour's result.
     assert main(["tpu-smoke"]) == 1
     output, errors = capsys.readouterr()
     assert output.count("\nFAILED ") == 5

@@ -58,8 +58,8 @@ class Bench:
         self._learner, self._states = devices.replicate(learner), _shard(states)
         self._replay = programs.empty_replay()
         # As if the run had filled the window.
-        self._rounds = devices.replicate(np.int32(programs.window.rounds_held))
-        self._seed = devices.replicate(np.int32(config.seed))
+        self._rounds: Any = devices.replicate(np.int32(programs.window.rounds_held))
+        self._seed: Any = devices.replicate(np.int32(config.seed))
         self._simulations = config.selfplay.games * config.search.simulations
 
     def rules(self) -> Work:

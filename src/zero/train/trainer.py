@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import numpy as np
@@ -132,5 +133,5 @@ class Trainer:
             self._storage.save(Snapshot(learner, states, self.counters), self.model())
 
 
-def _on_devices(number: int) -> np.int32:
+def _on_devices(number: int) -> Any:
     return devices.replicate(np.int32(number))
