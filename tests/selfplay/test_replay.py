@@ -155,3 +155,21 @@ def test_symmetries_move_inputs_and_targets_together():
     np.testing.assert_array_equal(moved.legal[:, :9], moved.planes[..., 8].reshape(-1, 9))
     _, counts = np.unique(moved.policy, axis=0, return_counts=True)
     np.testing.assert_allclose(counts, [2500] * 8, rtol=0.1)
+
+
+def test_storing_and_drawing_need_no_more_memory_in_a_larger_window():
+    """A copy of the window would make each of them cost as much as the window is large."""
+    config, keys = SearchConfig(simulations=1), jax.random.split(jax.random.key(0), MOVES)
+    play = functools.partial(play_round, GAME, evaluate, config)
+    moves = jax.eval_shape(lambda: play(new_games(GAME, SLOTS), keys)[1])
+
+    def scratch(positions):
+        window = Window(3, WINDOW.selfplay, ReplayConfig(positions=positions))
+        replay = jax.eval_shape(window.empty, moves)
+        programs = [
+            jax.jit(window.append, donate_argnums=0).lower(replay, moves, 0),
+            jax.jit(window.draw, static_argnums=3).lower(replay, 0, keys[0], 8),
+        ]
+        return [program.compile().memory_analysis().temp_size_in_bytes for program in programs]
+
+    assert scratch(100_000) == scratch(10_000)

@@ -7,7 +7,6 @@ column. Only then can its positions be drawn.
 
 import dataclasses
 import math
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -19,14 +18,13 @@ from zero.runtime.packing import Packed, laid_out, pack
 from zero.selfplay.config import ReplayConfig, SelfPlayConfig
 from zero.selfplay.games import Moves
 
-# A move, with `area` filled in once its game has ended, and its *later value*: the decayed mean
-# of the search values from there on.
-Ring = Packed[tuple[Moves, Array]]
-_Outcome = tuple[Array, Array]  # a game's final areas, and the later search value
+# A game's final areas, and a move's *later value*: the decayed mean of search values from there on.
+_Outcome = tuple[Array, Array]
+_Ring = Packed[tuple[_Outcome, Moves]]  # The outcome comes first, to be overwritten alone.
 
 
 class Replay(struct.PyTreeNode):
-    ring: Ring  # [ring rows, slots]
+    ring: _Ring  # [ring rows, slots]
     unfinished: Array  # int32[slots]: the newest rows of each column, which await their outcome
 
 
@@ -63,44 +61,40 @@ class Window:
     def empty(self, like: Moves) -> Replay:
         """`like` has the shapes of one round."""
         one_row = jax.tree.map(lambda x: jnp.zeros((1, *x.shape[1:]), x.dtype), like)
-        ring = jax.tree.map(lambda row: row.repeat(self.rows, axis=0), _pack(one_row, 0.0))
+        ring = jax.tree.map(lambda row: row.repeat(self.rows, axis=0), _pack(one_row))
         return Replay(ring, unfinished=jnp.zeros(like.action.shape[1], jnp.int32))
 
     def append(self, replay: Replay, new: Moves, rounds: Array) -> tuple[Replay, Finished]:
         """Stores the round that follows `rounds` earlier ones."""
         length = self.selfplay.moves
         reach = math.ceil(max_moves(self.size) / length)  # rounds back to any game's first move
-
-        def update_round(carry: tuple[Ring, _Outcome], number: Array) -> tuple[Any, Moves]:
-            ring, later = carry
-            later, moves, later_value = self._pass_outcomes_back(later, self._read(ring, number))
-            return (self._write(ring, number, moves, later_value), later), moves
-
-        unknown = jnp.zeros_like(new.area[0]), jnp.zeros_like(new.search_value[0])
-        start = self._write(replay.ring, rounds, new, 0.0), unknown
         numbers = rounds + jnp.arange(-reach, 1)
-        (ring, _), by_round = jax.lax.scan(update_round, start, numbers, reverse=True)
+        ring = self._write(replay.ring, rounds, _pack(new).words)
+        by_round = jax.lax.map(lambda number: self._read(ring, number), numbers)
         recent = jax.tree.map(lambda field: jax.lax.collapse(field, 0, 2), by_round)
+        outcomes = self._pass_outcomes_back(recent)
+        words = pack(outcomes, axes=2).words
+        parts = numbers, words.reshape(len(numbers), length, *words.shape[1:])
+        ring, _ = jax.lax.scan(lambda ring, part: (self._write(ring, *part), None), ring, parts)
         unfinished = jnp.where(new.is_last[-1], 0, new.position.moves[-1] + 1)
         offsets = jnp.arange(-reach * length, length)[:, None]
         is_new = (offsets >= -replay.unfinished) & (offsets < length - unfinished)
-        return Replay(ring, unfinished), Finished(recent, is_new)
+        return Replay(ring, unfinished), Finished(recent.replace(area=outcomes[0]), is_new)
 
-    def _read(self, ring: Ring, number: Array) -> Moves:
+    def _read(self, ring: _Ring, number: Array) -> Moves:
         words = jax.lax.dynamic_slice_in_dim(ring.words, self._start(number), self.selfplay.moves)
-        return ring.replace(words=laid_out(words, (0, 1, 2))).unpack()[0]
+        return _unpack(ring.replace(words=laid_out(words, (0, 1, 2))))[0]
 
-    def _write(self, ring: Ring, number: Array, moves: Moves, later_value: Array | float) -> Ring:
-        words = laid_out(_pack(moves, later_value).words, (0, 1, 2))
-        words = jax.lax.dynamic_update_slice_in_dim(ring.words, words, self._start(number), axis=0)
-        return ring.replace(words=words)
+    def _write(self, ring: _Ring, number: Array, words: Array) -> _Ring:
+        """Sets the first `words`, [moves, slots, words], of each move of a round."""
+        words, corner = laid_out(words, (0, 1, 2)), (self._start(number), 0, 0)
+        return ring.replace(words=jax.lax.dynamic_update_slice(ring.words, words, corner))
 
     def _start(self, number: Array) -> Array:
         """The first row of a round, counted from 0."""
         return number % self.rounds_held * self.selfplay.moves
 
-    def _pass_outcomes_back(self, later: _Outcome, moves: Moves) -> tuple[_Outcome, Moves, Array]:
-        """From the row after a round to its first. Also gives its moves and later values."""
+    def _pass_outcomes_back(self, recent: Moves) -> _Outcome:
         decay = self.config.search_value_decay
 
         def one_row_up(later: _Outcome, row: Moves) -> tuple[_Outcome, _Outcome]:
@@ -109,8 +103,8 @@ class Window:
             outcome = area, decay * value + (1 - decay) * row.search_value
             return outcome, outcome
 
-        first, outcomes = jax.lax.scan(one_row_up, later, moves, reverse=True)
-        return first, moves.replace(area=outcomes[0]), outcomes[1]
+        unknown = jnp.zeros_like(recent.area[0]), jnp.zeros_like(recent.search_value[0])
+        return jax.lax.scan(one_row_up, unknown, recent, reverse=True)[1]
 
     def drawable(self, replay: Replay, rounds: Array) -> Array:
         """How many rows of each column are in the window, int32[slots].
@@ -129,10 +123,15 @@ class Window:
         slot = jnp.searchsorted(ends, drawn, side="right", method="compare_all")
         age = replay.unfinished[slot] + ends[slot] - drawn  # 1 for the newest row
         row = (rounds * self.selfplay.moves - age) % self.rows
-        return jax.tree.map(lambda ring: ring[row, slot], replay.ring).unpack()
+        return _unpack(jax.tree.map(lambda words: words[row, slot], replay.ring))
 
 
-def _pack(moves: Moves, later_value: Array | float) -> Ring:
+def _pack(moves: Moves) -> _Ring:
+    outcome = moves.area, jnp.zeros_like(moves.search_value)
     # A TPU keeps rows whole only if they fill its vectors. If not, each draw copies the window.
-    later_values = jnp.full_like(moves.search_value, later_value)
-    return pack((moves, later_values), axes=2, multiple=128)
+    return pack((outcome, moves.replace(area=None)), axes=2, multiple=128)
+
+
+def _unpack(rows: _Ring) -> tuple[Moves, Array]:
+    (area, later_value), moves = rows.unpack()
+    return moves.replace(area=area), later_value
