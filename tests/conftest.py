@@ -32,12 +32,12 @@ def pytest_addoption(parser):
 def pytest_configure():
     import jax
 
-    from zero.runtime import devices
+    from zero.runtime import process
 
     # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     jax.config.update("jax_num_cpu_devices", 4)
-    devices.configure()
+    process.configure()
 
 
 def pytest_unconfigure():

@@ -19,7 +19,7 @@ from zero.go.position import Position
 from zero.nets.config import NetworkConfig
 from zero.nets.model import load_model
 from zero.nets.network import Network
-from zero.runtime import devices
+from zero.runtime import process
 from zero.search import driver, stock
 from zero.search.config import DEEP_SEARCH, SearchConfig
 from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator
@@ -66,7 +66,7 @@ def our_search(evaluate: Evaluator, size: int, config: SearchConfig) -> tuple[Wo
 
 
 def pgx_search(size: int, config: SearchConfig) -> Work:
-    import pgx.go  # It computes on import, which must follow `devices.configure`.
+    import pgx.go  # It computes on import, which must follow `process.configure`.
 
     env = pgx.go.Go(size=size)
 
@@ -121,7 +121,7 @@ def network_share(size: int, simulations: int) -> str:
 
 
 if __name__ == "__main__":
-    devices.configure()
+    process.configure()
     print(f"One game on {jax.devices()[0].device_kind}, median of {REPEATS} runs")
     for name in ("puct", "gumbel"):
         print(*overhead(name, 19, (200, 1600, 16_000), pgx_budget=1600), sep="\n", flush=True)

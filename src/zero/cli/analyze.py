@@ -8,7 +8,7 @@ from zero.go import Go
 from zero.play import review_formats
 from zero.play.review import review
 from zero.players import review_player
-from zero.runtime import devices, files
+from zero.runtime import files, process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    devices.configure()
+    process.configure()
     record = read_and_warn(arguments.file)
     out = None if arguments.sgf is None else _destination(arguments.sgf, arguments.file)
     game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)

@@ -5,7 +5,7 @@ import json
 from zero.cli import flags
 from zero.diagnostics.bench import Bench, Rates
 from zero.nets.model import load_model
-from zero.runtime import devices, paths, pod
+from zero.runtime import paths, pod, process
 from zero.train.presets import DEFAULT_PRESET, PRESETS
 
 _REPEATS = 3
@@ -26,7 +26,8 @@ def run(arguments: argparse.Namespace) -> None:
     config = PRESETS[arguments.preset]
     config = config.replace(**flags.changes(arguments, config))
     trace = None if arguments.trace is None else paths.local(arguments.trace)
-    devices.configure()
+    process.configure()
+    process.make_cores_devices(config.selfplay.games, config.learner.batch_size)
     with pod.joined():
         model = None if arguments.model is None else load_model(arguments.model)
         rates = Bench(config, model).measure(_REPEATS, trace)

@@ -6,7 +6,7 @@ from zero.play.engine import EngineConfig
 from zero.play.gtp.server import Server
 from zero.play.gtp.wire import standard_streams
 from zero.players import load_engine
-from zero.runtime import devices
+from zero.runtime import process
 
 _SWITCHES = ("capture_dead", "ponder")
 
@@ -21,5 +21,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
-        devices.configure()
+        process.configure()
         Server(load_engine(arguments.model, config), wire).serve()

@@ -58,6 +58,7 @@ def _dispatch(argv: list[str]) -> None:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if argv[:1] == [name]:  # Imports take seconds, so only the chosen command's are made.
             module = importlib.import_module(f"zero.cli.{name.replace('-', '_')}")
+            importlib.import_module("zero.runtime.process").quiet_idle_libtpu()
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv or ["--help"])

@@ -7,7 +7,7 @@ from typing import Any
 from zero.play.gtp.player import DEFAULT_MOVE_SECONDS, DEFAULT_PROCESSES
 from zero.play.results import Counts, MatchResult
 from zero.players import DEFAULT_MATCH_GAMES, DEFAULT_SIMULATIONS, play_match
-from zero.runtime import devices
+from zero.runtime import process
 
 PLAYERS = (
     "a run directory, a model file, `default`, `random`, `gnugo` or `gtp:COMMAND`; "
@@ -67,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    devices.configure()
+    process.configure()
     first, second, out = arguments.first, arguments.second, arguments.out
     result = play_match(
         first, second, empty_board=arguments.empty_board, out=out, **terms(arguments)

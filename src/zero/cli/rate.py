@@ -6,7 +6,7 @@ import json
 from zero.cli import match
 from zero.play.rating import Rating
 from zero.players import DEFAULT_PAIRING_GAMES, rate_players
-from zero.runtime import devices
+from zero.runtime import process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    devices.configure()
+    process.configure()
     out = arguments.out
     ratings = rate_players(
         arguments.players, anchor=arguments.anchor, out=out, **match.terms(arguments)

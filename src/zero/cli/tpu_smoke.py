@@ -2,7 +2,7 @@ import argparse
 
 from zero.diagnostics import smoke
 from zero.errors import ZeroError
-from zero.runtime import devices, pod
+from zero.runtime import devices, pod, process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    devices.configure()
+    process.configure()
     with pod.joined():
         device = smoke.accelerator()
         print(f"Comparing {devices.describe()} with the CPU", flush=True)

@@ -42,7 +42,6 @@ class Bench:
 
     def __init__(self, config: TrainConfig, model: Model | None = None) -> None:
         """`model` takes the place of the config's network. The shipped one does if it fits."""
-        devices.configure()
         player = model or load_model(DEFAULT)
         if model is not None:
             config = config.replace(network=model.network.config)

@@ -2,7 +2,6 @@
 
 import importlib.util
 import itertools
-import os
 import re
 from typing import Any, NamedTuple
 
@@ -61,11 +60,6 @@ def absent_devices(target: Slice) -> list[Any]:
     """Devices that programs compile for, and can't run on."""
     if not importlib.util.find_spec("libtpu"):
         raise ZeroError("the TPU compiler is not installed: install Zero's `tpu` extra, on Linux")
-    # Importing JAX sets this if no chip is attached, which keeps libtpu off the network.
-    if "TPU_SKIP_MDS_QUERY" in os.environ:
-        os.environ.setdefault("TPU_ACCELERATOR_TYPE", "v5litepod-8")  # Any quiets its warnings.
-        os.environ.setdefault("TPU_WORKER_HOSTNAMES", "localhost")
-        os.environ.setdefault("ALLOW_MULTIPLE_LIBTPU_LOAD", "true")
     return topologies.get_topology_desc(
         f"{target.chip.topology}:{'x'.join(map(str, target.shape))}",
         "tpu",

@@ -10,7 +10,7 @@ from flax import traverse_util
 from zero.diagnostics import chips, cycles, turns
 from zero.diagnostics.footprint import Footprint, footprint
 from zero.nets.model import DEFAULT, load_model
-from zero.runtime import devices
+from zero.runtime import process
 from zero.train.config import TrainConfig
 
 
@@ -38,7 +38,7 @@ def check(
 ) -> Report:
     """`model` plays the games that measure the loops. By default the shipped one, on its board."""
     target = chips.slice_named(tpu)
-    devices.configure()
+    process.configure()
     trained = load_model(model or DEFAULT)
     absent, limit = chips.absent_devices(target), target.chip.memory
     say(f"Compiling for a {target.name}")

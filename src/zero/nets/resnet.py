@@ -6,12 +6,20 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
+from zero.nets import winograd
 from zero.nets.config import NetworkConfig
 from zero.nets.prediction import Prediction
 from zero.runtime import devices
 
 _ZEROS = nn.initializers.zeros
 _HE = nn.initializers.he_normal()
+
+
+def _conv(channels: int, start: Any, dtype: Any, train: bool, name: str) -> nn.Conv:
+    way = None if train else winograd.convolve  # Its gradient is slower than the plain one's.
+    return nn.Conv(
+        channels, (3, 3), kernel_init=start, dtype=dtype, conv_general_dilated=way, name=name
+    )
 
 
 def global_pool(features: Array) -> Array:
@@ -49,13 +57,12 @@ class ResidualBlock(nn.Module):
     def __call__(self, trunk: Array, train: bool) -> Array:
         channels, dtype = self.config.channels, self.dtype
         hidden = Activation(self.config.batch_norm, dtype, name="before")(trunk, train)
-        hidden = nn.Conv(channels, (3, 3), kernel_init=_HE, dtype=dtype, name="first")(hidden)
+        hidden = _conv(channels, _HE, dtype, train, "first")(hidden)
         if self.pools:
             pooled = global_pool(nn.relu(hidden[..., : channels // 4]))
             hidden += nn.Dense(channels, dtype=dtype, name="pooled")(pooled)[:, None, None]
         hidden = Activation(self.config.batch_norm, dtype, name="between")(hidden, train)
-        second = nn.Conv(channels, (3, 3), kernel_init=_ZEROS, dtype=dtype, name="second")
-        return trunk + second(hidden)
+        return trunk + _conv(channels, _ZEROS, dtype, train, "second")(hidden)
 
 
 class ResNet(nn.Module):
@@ -67,7 +74,7 @@ class ResNet(nn.Module):
         """`planes` is [B, size, size, C]."""
         config, dtype = self.config, self.dtype
         batch, size = planes.shape[:2]
-        trunk = nn.Conv(config.channels, (3, 3), kernel_init=_HE, dtype=dtype, name="stem")(planes)
+        trunk = _conv(config.channels, _HE, dtype, train, "stem")(planes)
         for index in range(config.blocks):
             block = ResidualBlock(config, index % 2 == 1, dtype, name=f"block{index}")
             trunk = block(trunk, train)

@@ -7,21 +7,17 @@ while a program and its collectives span every host's.
 
 import contextlib
 import contextvars
-import importlib.util
-import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import platformdirs
 import psutil
 from jax import Array
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from zero.errors import ZeroError
-from zero.runtime import paths
 
 AXIS = "devices"
 Tree = TypeVar("Tree")
@@ -82,28 +78,6 @@ def require_memory(needs: dict[str, int]) -> None:
 def size_in_bytes(tree: Any) -> int:
     """Of arrays, or of shapes from `jax.eval_shape`."""
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
-
-
-def configure() -> None:
-    """Settings for a process that trains or plays. The user's own come first.
-
-    The compiler flag takes effect only if JAX has computed nothing yet.
-    """
-    cache = jax.config.values["jax_compilation_cache_dir"]
-    if cache is None:
-        directory = os.path.join(platformdirs.user_cache_dir("zero-go"), "compiled")
-        jax.config.update("jax_compilation_cache_dir", directory)
-    elif str(cache).startswith("gs://"):
-        paths.locate(cache)  # If it is out of reach, JAX would only warn, at each compilation.
-    # Given Python's stack frames, libtpu 0.0.42 never finishes compiling some programs.
-    if "JAX_TRACEBACK_IN_LOCATIONS_LIMIT" not in os.environ:
-        jax.config.update("jax_traceback_in_locations_limit", 0)
-    # On a CPU, XLA's default YNNPACK convolutions run at as little as half the speed of its
-    # Eigen ones. XLA aborts on a flag that it doesn't know, so only known compilers get this one.
-    may_use_tpu = importlib.util.find_spec("libtpu") and jax.config.values["jax_platforms"] != "cpu"
-    flags = os.environ.get("XLA_FLAGS", "")
-    if jax.__version_info__ < (0, 13) and not may_use_tpu and "ynn" not in flags:
-        os.environ["XLA_FLAGS"] = f"{flags} --xla_cpu_experimental_ynn_fusion_type=".strip()
 
 
 def parallel(function: Callable[..., Any], donate: tuple[int, ...] = ()) -> Callable[..., Any]:

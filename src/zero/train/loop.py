@@ -10,7 +10,7 @@ import flax.linen as nn
 from zero.errors import ZeroError
 from zero.nets.model import Model
 from zero.nets.network import Network
-from zero.runtime import devices, hosts, pod
+from zero.runtime import devices, hosts, pod, process
 from zero.runtime.metrics import Metrics
 from zero.runtime.progress import Display, clock
 from zero.runtime.run_directory import RunDirectory
@@ -35,7 +35,8 @@ def train_model(
     if not isinstance(config, TrainConfig):
         raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
     started = time.monotonic()
-    devices.configure()
+    process.configure()
+    process.make_cores_devices(config.selfplay.games, config.learner.batch_size)
     with pod.joined(), contextlib.ExitStack() as stack:
         with hosts.together():
             run, built = RunDirectory(run_dir), Network(config.network, network)
