@@ -13,7 +13,6 @@ from tests.boards import SEND_TWO_RETURN_ONE, action, pick, play, random_games, 
 from zero.errors import ZeroError
 from zero.go import Go, superko
 from zero.go import position as rules
-from zero.runtime.packing import pack
 from zero.search import driver, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
@@ -136,7 +135,7 @@ def test_recall_judges_only_the_positions_that_are_new():
     is_new = np.arange(20) % 3 == 0
     # These differ from the known ones as superko makes them differ.
     earlier = positions.replace(ko=positions.ko ^ is_new[:, None].astype(np.uint32))
-    known = Known(pack(earlier).words, Evaluation(truth.logits * 0, truth.value * 0))
+    known = Known(earlier, Evaluation(truth.logits * 0, truth.value * 0))
     recalled = jax.jit(recall, static_argnums=(0, 1))
     found = recalled(opinionated, CONFIG, positions, known)
     np.testing.assert_allclose(found.logits, truth.logits * is_new[:, None], rtol=1e-6)

@@ -36,13 +36,13 @@ class Evaluation(NamedTuple):
 class Known(NamedTuple):
     """A position in each game that has been judged already."""
 
-    position: Array  # uint32[B, words]: packed
+    position: Position
     evaluation: Evaluation
 
     @classmethod
     def nothing(cls, positions: Position) -> "Known":
-        unreal = pack(positions.replace(moves=positions.moves - 1)).words
-        logits = jnp.zeros((len(unreal), positions.size**2 + 1))
+        unreal = positions.replace(moves=positions.moves - 1)
+        logits = jnp.zeros((len(positions.moves), positions.size**2 + 1))
         return cls(unreal, Evaluation(logits, logits[:, 0]))
 
 
@@ -88,5 +88,5 @@ def recall(
         judged = judge(evaluate, config, chosen)._replace(lead=None), jnp.bool(False)
         return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, judged)
 
-    start = known.evaluation, jnp.any(pack(positions).words != known.position, axis=1)
+    start = known.evaluation, jnp.any(pack(positions).words != pack(known.position).words, axis=1)
     return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, start)[0]

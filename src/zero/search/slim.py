@@ -53,28 +53,25 @@ class SlimTrees(struct.PyTreeNode):
     root: Edges  # [B, A]
     children: Array  # int32[B, A]: the root's, or ROOT where it has none
     nodes: Nodes
-    log_priors: Array  # float32[N * B, A]
-    positions: Packed[Position]  # [N * B]
+    table: Packed[tuple[Position, Array]]  # [N * B]: a node's position, and its log priors, [A]
 
     def known_after(self, action: Array) -> Known:
         """The root's child by `action`, int32[B], or else the root."""
         child = _child(self, action)
-        logits = columns.read_rows(self.log_priors, child)
-        value = columns.pick(self.nodes.network_value, child)
-        return Known(columns.read_rows(self.positions, child).words, Evaluation(logits, value))
+        position, logits = columns.read_rows(self.table, child).unpack()
+        return Known(position, Evaluation(logits, columns.pick(self.nodes.network_value, child)))
 
 
 def plant(positions: Position, evaluation: Evaluation, capacity: int) -> SlimTrees:
-    root, packed = new_edges(evaluation), pack(positions)
-    reals = jnp.zeros((capacity, len(packed.words)))
+    root = new_edges(evaluation)
+    reals = jnp.zeros((capacity, len(root.visits)))
     counts = reals.astype(jnp.int32)
     untried = Untried(counts, reals, reals)
     return SlimTrees(
         root=root,
         children=jnp.full_like(root.visits, ROOT),
         nodes=Nodes(counts + NONE, reals, reals, counts, reals, reals + evaluation.value, untried),
-        log_priors=columns.table(root.log_prior, capacity),
-        positions=columns.table(packed, capacity),
+        table=columns.table(pack((positions, root.log_prior)), capacity),
     )
 
 
@@ -87,7 +84,7 @@ def simulate(
     node, path = _descend(rule, nodes, _child(trees, first))
 
     move = columns.pick(nodes.untried, node)
-    before = columns.read_rows(trees.positions, node).unpack()
+    before, log_priors = columns.read_rows(trees.table, node).unpack()
     after = jax.vmap(rules.play)(before, jnp.where(node == ROOT, first, move.action))
     leaf = new_edges(judge(evaluate, config, after))
 
@@ -95,7 +92,7 @@ def simulate(
     is_over = rules.is_terminal(before) & (node != ROOT)
     value = jnp.where(is_over, columns.pick(nodes.network_value, node), -leaf.network_value)
     parent, sign = jnp.where(is_over | (node == ROOT), NONE, node), rules.mover_sign(before)
-    following = jax.vmap(_after)(move, columns.read_rows(trees.log_priors, node))
+    following = jax.vmap(_after)(move, log_priors)
     new = Nodes(
         parent=parent,
         mover_sign=sign,
@@ -110,8 +107,7 @@ def simulate(
     trees = trees.replace(
         children=jnp.where(is_first & (node == ROOT)[:, None], number, trees.children),
         nodes=columns.put(nodes, number, new),
-        log_priors=columns.write_rows(trees.log_priors, number, leaf.log_prior),
-        positions=columns.write_rows(trees.positions, number, pack(after)),
+        table=columns.write_rows(trees.table, number, pack((after, leaf.log_prior))),
     )
     return _back_up(trees, is_first, path | columns.marks(path, number), value * sign)
 
