@@ -27,6 +27,7 @@ REPORT_SECONDS = 60
 SAVE_SECONDS = 240
 ENDING_SECONDS = REPORT_SECONDS + SAVE_SECONDS  # From one worker's end to the last one's.
 MAX_TRIES = 5
+TAKEOVER = "a newer trainer has taken over"  # Another try would take the run back from it.
 _HEALTHY_SECONDS = 3600  # A try that lasts this long clears the count.
 _QUICK_SECONDS = 240  # Less than the 300 s that JAX waits for a missing host.
 _RETRY_SECONDS = 120  # JAX takes 100 s to end the other hosts' trainers after one has died.
@@ -100,7 +101,7 @@ class Worker:
             # One complaint may be about another host. A quick repeat is about the job itself.
             is_mistake = complaint and complaint == last_complaint and seconds < _QUICK_SECONDS
             is_smoke_verdict = installed and not self._job.run_dir
-            if is_mistake or is_smoke_verdict:
+            if is_mistake or is_smoke_verdict or TAKEOVER in complaint:
                 return failure
             last_complaint = complaint
             tries = 1 if seconds > _HEALTHY_SECONDS else tries + 1

@@ -100,6 +100,7 @@ def test_a_trainer_that_keeps_waiting_for_another_host_is_not_taken_for_a_mistak
     [
         ("zero", "echo 'zero: too big' >&2; exit 1", 2, "failed (too big)"),
         ("zero", "echo 'zero train: no such flag' >&2; exit 2", 2, "(no such flag)"),
+        ("zero", "echo 'zero: a newer trainer has taken over it'; exit 1", 1, "taken over"),
         ("pip", "exit 1", 0, "installation ended with status 1, on the last of 5 tries"),
     ],
 )

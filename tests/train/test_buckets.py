@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import zero
 from tests.bucket import NAME, PRIVATE
 from tests.runs import TINY, contents, metrics, names
+from tpu import worker
 from zero.cli.main import main
 from zero.runtime import lock
 from zero.runtime.checkpoints import Checkpoints
@@ -41,7 +42,7 @@ def test_a_takeover_and_an_interrupted_save_change_nothing(
     newer = threading.Thread(target=take_over)
     with monkeypatch.context() as patch:
         patch.setattr(MetricsLog, "write", write_and_be_overtaken)
-        with pytest.raises(zero.ZeroError, match=f"a newer trainer has taken over {url}"):
+        with pytest.raises(zero.ZeroError, match=f"{worker.TAKEOVER} {url}"):
             zero.train_model(SIX, url)
     newer.join()
     # The older trainer ends the writes that it had begun, and only then does the newer begin.
