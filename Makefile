@@ -22,10 +22,11 @@ TRAIN = $(ZERO) train --preset "$${PRESET:-$1}" --run-dir "$${RUN_DIR:-runs/$${P
 ON_TPU := env -u TPU_SKIP_MDS_QUERY JAX_PLATFORMS=tpu,cpu
 
 .PHONY: help train tpu-train tpu-smoke tpu-status tpu-logs tpu-delete require-tpu
-.PHONY: test lint benchmark benchmark-search check-rules check-kills install
+.PHONY: test lint benchmark benchmark-search benchmark-selfplay
+.PHONY: check-rules check-kills check-tpu install
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-17s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-19s %s\n", $$1, $$2 }' Makefile
 	@echo 'Training takes PRESET, RUN_DIR and ARGS: make train PRESET=smoke ARGS="--minutes 1"'
 	@echo 'A named TPU takes TPU, ZONE, TYPE, SPOT, DEADLINE, YES and DRY_RUN: see docs/launching.md'
 
@@ -68,6 +69,14 @@ benchmark: $(VENV)/.installed-dev ## Time the rules beside pgx's
 
 benchmark-search: $(VENV)/.installed-dev ## Time the search beside pgx with stock mctx
 	$(BIN)/python experiments/beside_pgx/deep_search.py
+
+benchmark-selfplay: $(VENV)/.installed-dev ## Time self-play beside pgx with stock mctx
+	$(BIN)/python experiments/beside_pgx/self_play.py
+
+check-tpu: $(VENV)/.installed ## Compile the TPU presets for three slices, with no TPU attached
+	$(INSTALL) '.[tpu]'
+	for preset in tpu-9x9 tpu-19x19; do for tpu in v5e-8 v6e-8 v5e-16; do \
+		TPU_SKIP_MDS_QUERY=1 $(BIN)/zero tpu-check --preset $$preset --tpu $$tpu || exit; done; done
 
 check-rules: $(VENV)/.installed-dev ## Compare 100,000 positions with GNU Go
 	$(BIN)/pytest -s tests/go/test_against_gnugo.py --gnugo-positions 100000

@@ -21,8 +21,8 @@ from zero.runtime import devices, process
 from zero.search import stock
 from zero.search.evaluation import ILLEGAL, Evaluation
 
-CPU = zero.preset("cpu", search={"simulations": 32, "root_moves": 16})
-REPEATS = 7
+CPU = zero.preset("cpu", search={"simulations": 32, "root_moves": 16}, selfplay={"moves": 16})
+REPEATS = 5
 
 
 class PgxSelfPlay:

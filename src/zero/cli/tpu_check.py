@@ -69,7 +69,10 @@ def _lines(report: tpu_check.Report) -> Iterator[str]:
         f"{cycles.ROW_SECONDS * 1e9:.0f} ns a row\nof {cycles.ROW_WORDS} words, and anything else "
         "its bytes at the speed of the memory:"
     )
-    yield from _shares(report.charged, total)
+    large = {kind: cost for kind, cost in report.charged.items() if cost >= total / 1000}
+    if small := [kind for kind in report.charged if kind not in large]:
+        large[", ".join(small)] = sum(report.charged[kind] for kind in small)
+    yield from _shares(large, total)
     yield "\nCycles of an iteration:"
     yield from _shares(report.iteration_cycles, sum(report.iteration_cycles.values()))
     model = report.turns_measured_with
