@@ -21,8 +21,8 @@ from zero.runtime import devices, process
 from zero.search import stock
 from zero.search.evaluation import ILLEGAL, Evaluation
 
-CPU = zero.preset("cpu", search={"simulations": 32, "root_moves": 16}, selfplay={"moves": 16})
-REPEATS = 5
+CPU = zero.preset("cpu", search={"simulations": 32, "root_moves": 16}, selfplay={"moves": 4})
+REPEATS = 15  # Short and many, so that a drifting machine treats all alike.
 
 
 class PgxSelfPlay:
@@ -98,7 +98,7 @@ def measure(config):
     play, states = devices.parallel(theirs.play), devices.parallel(theirs.spread_out)(ours.weights)
     works = {"zero": ours.selfplay(), "zero with stock mctx": with_stock.selfplay()}
     works["pgx with stock mctx"] = Work(lambda: play(ours.weights, states), works["zero"].units)
-    found = rates({"network": ours.network(), **works}, REPEATS, seconds=5)
+    found = rates({"network": ours.network(), **works}, REPEATS, seconds=0)
     ceiling, simulations = found.pop("network"), config.search.simulations
     print(f"{devices.describe()}, median of {REPEATS} runs. The network alone: {ceiling:,.0f}/s")
     for name, rate in found.items():
