@@ -73,10 +73,9 @@ benchmark-search: $(VENV)/.installed-dev ## Time the search beside pgx with stoc
 benchmark-selfplay: $(VENV)/.installed-dev ## Time self-play beside pgx with stock mctx
 	$(BIN)/python experiments/beside_pgx/self_play.py
 
-check-tpu: $(VENV)/.installed ## Compile the TPU presets for three slices, with no TPU attached
+check-tpu: $(VENV)/.installed-dev ## Compile the TPU presets for three slices, with no TPU attached
 	$(INSTALL) '.[tpu]'
-	for preset in tpu-9x9 tpu-19x19; do for tpu in v5e-8 v6e-8 v5e-16; do \
-		TPU_SKIP_MDS_QUERY=1 $(BIN)/zero tpu-check --preset $$preset --tpu $$tpu || exit; done; done
+	$(BIN)/pytest -s tests/diagnostics/check_tpu_presets.py
 
 check-rules: $(VENV)/.installed-dev ## Compare 100,000 positions with GNU Go
 	$(BIN)/pytest -s tests/go/test_against_gnugo.py --gnugo-positions 100000

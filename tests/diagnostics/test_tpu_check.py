@@ -12,10 +12,11 @@ from jax.extend.core import subjaxprs
 import zero
 from tests.runs import TINY, TINY_FLAGS
 from zero.cli.main import main
-from zero.diagnostics import chips, footprint, turns
+from zero.diagnostics import chips, footprint, tpu_check, turns
 from zero.nets.network import Network
 from zero.runtime import devices
 from zero.selfplay.games import new_games
+from zero.selfplay.replay import Window
 from zero.train.programs import Programs
 
 
@@ -81,6 +82,31 @@ def test_a_config_that_is_too_large_is_given_flags_with_which_it_fits(small_chip
 def test_the_size_in_a_refusal_is_read():
     refusal = "RESOURCE_EXHAUSTED: Ran out of memory in hbm. Used 26.50G of 15.75G hbm."
     assert footprint._bytes_wanted(refusal) == 26.5 * 2**30
+    assert footprint._bytes_wanted(refusal.replace("26.50G", "1.25T")) == 1.25 * 2**40
+    with pytest.raises(zero.ZeroError, match=r"refused a program: .* vmem"):
+        footprint._bytes_wanted("RESOURCE_EXHAUSTED: Used 130.50M of 128.00M vmem.")
+
+
+def test_a_window_that_is_long_games_alone_is_shrunk_through_the_games(monkeypatch):
+    def only_a_window(config, absent):
+        rows = Window(config.size, config.selfplay, config.replay).rows
+        nothing = footprint.Compiled("text", 0, 0, 0, 0)
+        learn = footprint.Compiled("text", rows * config.selfplay.games, 0, 0, 0)
+        return footprint.Footprint(nothing, nothing, learn)
+
+    monkeypatch.setattr(tpu_check, "footprint", only_a_window)
+    config = zero.preset("tpu-19x19", selfplay={"games": 65536}, replay={"positions": 1000})
+    found = only_a_window(config, None)
+    assert tpu_check._advice(config, found, range(8), found.peak // 2) == {"selfplay.games": 32768}
+
+
+def test_running_out_of_memory_is_one_line(monkeypatch, tmp_path, capsys):
+    def refuse(programs):
+        raise jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: 3 GB wanted\nat length")
+
+    monkeypatch.setattr(Programs, "empty_replay", refuse)
+    assert main(["train", *TINY_FLAGS, "--run-dir", str(tmp_path / "run")]) == 1
+    assert re.fullmatch(r"zero: .* out of memory; lower .*wanted\)\n", capsys.readouterr().err)
 
 
 def test_deep_searches_are_assumed_to_be_deeper():
@@ -118,13 +144,21 @@ def test_on_a_tpu_only_the_network_makes_matrix_products(name, monkeypatch):
                 yield from products(inner, here)
 
     monkeypatch.setattr(devices, "platform", lambda: "tpu")
+    monkeypatch.setattr(devices, "require_memory", lambda needs: None)
     config = zero.preset(name, selfplay={"games": 4}, replay={"positions": 4096})
     programs = Programs(config, Network(config.network))
+    learner, moves, number = programs.start_shapes[0], programs.round_shapes, np.int32(0)
     states = jax.eval_shape(lambda: new_games(programs.game, 1))
-    arguments = jax.tree.map(
-        lambda one: jax.ShapeDtypeStruct((4, *one.shape), one.dtype),
-        (programs.start_shapes[0].averaged, states, np.int32(0), np.int32(0)),
-    )
-    found = list(products(jax.make_jaxpr(programs.play)(*arguments).jaxpr))
+    replay = jax.eval_shape(programs.window.empty, moves)
+
+    def lowered(program, *shapes):
+        on_each = jax.tree.map(lambda x: jax.ShapeDtypeStruct((4, *x.shape), x.dtype), shapes)
+        traced = jax.jit(program).trace(*on_each)
+        traced.lower(lowering_platforms=("tpu",))
+        return traced.jaxpr.jaxpr
+
+    found = list(products(lowered(programs.play, learner.averaged, states, number, number)))
     assert len(found) > 2 * config.network.blocks
     assert all("network" in scopes for scopes in found)
+    assert not list(products(lowered(programs.store, replay, moves, number)))
+    assert list(products(lowered(programs.learn, learner, replay, number, number, number)))

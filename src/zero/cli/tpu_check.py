@@ -1,6 +1,7 @@
 import argparse
 import dataclasses
 import json
+import os
 import sys
 from collections.abc import Iterator
 
@@ -31,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    jax.config.update("jax_platforms", "cpu")  # A TPU that is attached may be training.
+    # A TPU that is attached may be training.
+    jax.config.update("jax_platforms", "cpu")
+    os.environ.setdefault("ALLOW_MULTIPLE_LIBTPU_LOAD", "true")
     config = PRESETS[arguments.preset]
     config = config.replace(**flags.changes(arguments, config))
     report = tpu_check.check(config, arguments.tpu, arguments.model, _progress)

@@ -1,5 +1,7 @@
 import argparse
 
+import jax
+
 from zero.diagnostics import smoke
 from zero.errors import ZeroError
 from zero.runtime import devices, pod, process
@@ -10,6 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    named = jax.config.values["jax_platforms"]
+    if named and "cpu" not in named:
+        jax.config.update("jax_platforms", f"{named},cpu")
     process.configure()
     with pod.joined():
         device = smoke.accelerator()

@@ -60,9 +60,12 @@ def absent_devices(target: Slice) -> list[Any]:
     """Devices that programs compile for, and can't run on."""
     if not importlib.util.find_spec("libtpu"):
         raise ZeroError("the TPU compiler is not installed: install Zero's `tpu` extra, on Linux")
-    return topologies.get_topology_desc(
-        f"{target.chip.topology}:{'x'.join(map(str, target.shape))}",
-        "tpu",
-        chip_config_name="megacore" if target.chip.cores == 2 else "default",
-        chips_per_host_bounds=(1, 1, 1) if target.shape == (1, 1) else (2, 2, 1),
-    ).devices
+    try:
+        return topologies.get_topology_desc(
+            f"{target.chip.topology}:{'x'.join(map(str, target.shape))}",
+            "tpu",
+            chip_config_name="megacore" if target.chip.cores == 2 else "default",
+            chips_per_host_bounds=(1, 1, 1) if target.shape == (1, 1) else (2, 2, 1),
+        ).devices
+    except RuntimeError as error:
+        raise ZeroError(f"the TPU compiler won't describe a {target.name}: {error}") from error

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from zero.errors import ZeroError
 from zero.nets.network import Network
 from zero.runtime import devices
 from zero.selfplay.games import new_games
@@ -53,8 +54,12 @@ def compile_for(absent: Sequence[Any], program: Any, *shapes: Any) -> Compiled:
 
 def _bytes_wanted(refusal: str) -> int:
     """The largest size that the compiler's message names, as in `223.59G` or `size=4096`."""
-    sizes = [float(size) * 2**30 for size in re.findall(r"([\d.]+)G\b", refusal)]
-    return int(max(sizes + [int(size) for size in re.findall(r"size=(\d+)", refusal)]))
+    named = re.findall(r"(\d[\d.]*)([KMGT])\b", refusal)
+    sizes = [float(size) * 1024 ** (1 + "KMGT".index(unit)) for size, unit in named]
+    sizes += map(int, re.findall(r"size=(\d+)", refusal))
+    if not sizes or "hbm" not in refusal.lower():
+        raise ZeroError(f"the compiler refused a program: {refusal.splitlines()[0]}")
+    return int(max(sizes))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -11,7 +12,11 @@ from zero.diagnostics import chips, cycles, turns
 from zero.diagnostics.footprint import Footprint, footprint
 from zero.nets.model import DEFAULT, load_model
 from zero.runtime import process
+from zero.selfplay.replay import Window
+from zero.settings import walk
 from zero.train.config import TrainConfig
+
+_SHRINKABLE = ("selfplay.games", "learner.batch_size", "replay.positions")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,31 +92,37 @@ def per_simulation(costs: Iterable[tuple[str, float]], simulations: int) -> dict
 
 
 def _advice(
-    config: TrainConfig, found: Footprint, absent: Sequence[Any], limit: int
+    asked: TrainConfig, found: Footprint, absent: Sequence[Any], limit: int
 ) -> dict[str, int] | None:
-    """Halves the setting that takes the most, until the compiler agrees. None if nothing helps."""
-    asked = {
-        "selfplay.games": config.selfplay.games,
-        "learner.batch_size": config.learner.batch_size,
-        "replay.positions": config.replay.positions,
-    }
-    values = dict(asked)
+    """Halves the setting that saves the most, until the compiler agrees. None if nothing helps."""
+    config, count = asked, len(absent)
     while not found.fits(limit):
-        parts = found.parts
-        takes = {
-            "selfplay.games": float(parts["play"] + parts["rounds"]),
-            "learner.batch_size": parts["learn"],
-            "replay.positions": parts["resident"] + parts["store"],
-        }
+        guess = functools.partial(_guessed_bytes, config, found)
         while True:  # Guesses in proportion, since each compilation takes a minute.
-            largest = max(takes, key=takes.__getitem__)
-            if values[largest] < 2 * len(absent):
+            halved = [
+                config.replace(**traverse_util.unflatten_dict({name: half * count}, sep="."))
+                for name, _, value in walk(config)
+                if name in _SHRINKABLE and (half := value // (2 * count))
+            ]
+            if not halved:
                 return None
-            values[largest] = values[largest] // (2 * len(absent)) * len(absent)
-            takes[largest] /= 2
-            games, batch, window = takes.values()
+            config = min(halved, key=lambda smaller: sum(guess(smaller)))
+            window, games, batch = guess(config)
             if window + max(games, batch) <= limit:
                 break
-        changes = traverse_util.unflatten_dict(values, sep=".")
-        found = footprint(config.replace(**changes), absent)
-    return {name: value for name, value in values.items() if value != asked[name]}
+        found = footprint(config, absent)
+    pairs = zip(walk(asked), walk(config), strict=True)
+    return {name: new for (name, _, old), (_, _, new) in pairs if new != old}
+
+
+def _guessed_bytes(compiled: TrainConfig, found: Footprint, other: TrainConfig) -> list[float]:
+    """Of the other config's window, games and batch."""
+
+    def sizes(config: TrainConfig) -> tuple[int, int, int]:
+        rows = Window(config.size, config.selfplay, config.replay).rows
+        return rows * config.selfplay.games, config.selfplay.games, config.learner.batch_size
+
+    parts = found.parts
+    takes = parts["resident"] + parts["store"], parts["play"] + parts["rounds"], parts["learn"]
+    scales = (new / old for new, old in zip(sizes(other), sizes(compiled), strict=True))
+    return [size * scale for size, scale in zip(takes, scales, strict=True)]

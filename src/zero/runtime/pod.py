@@ -14,6 +14,7 @@ from zero.errors import ZeroError
 from zero.runtime import devices, hosts
 
 _VARIABLES = ("ZERO_COORDINATOR", "ZERO_HOSTS", "ZERO_HOST")
+_OUT_OF_MEMORY = "RESOURCE_EXHAUSTED"
 
 
 @contextlib.contextmanager
@@ -23,7 +24,12 @@ def joined() -> Iterator[None]:
         _join()
     devices.count()  # Starts the devices, or says why not.
     if hosts.count() == 1:
-        yield
+        try:
+            yield
+        except jax.errors.JaxRuntimeError as error:
+            if _OUT_OF_MEMORY not in str(error):
+                raise
+            raise _explained(error) from error
         return
     if not jax.distributed.is_initialized():
         raise ZeroError(
@@ -38,11 +44,18 @@ def joined() -> Iterator[None]:
     except Exception as error:
         atexit.register(_exit_alone)
         if isinstance(error, jax.errors.JaxRuntimeError):
-            cause = str(error).partition("\n")[0]
-            raise ZeroError(
-                f"the pod broke; start the same command on every host to resume ({cause})"
-            ) from error
+            raise _explained(error) from error
         raise
+
+
+def _explained(error: Exception) -> ZeroError:
+    advice = "the pod broke; start the same command on every host to resume"
+    if _OUT_OF_MEMORY in str(error):
+        advice = (
+            "the devices ran out of memory; lower selfplay.games, learner.batch_size or "
+            "replay.positions, in a new run. For a TPU, `zero tpu-check` finds values that fit"
+        )
+    return ZeroError(f"{advice} ({str(error).splitlines()[0]})")
 
 
 def _exit_alone() -> None:

@@ -125,7 +125,7 @@ class Programs:
 
     def _check_memory(self) -> None:
         config = self.config
-        window = self.window.rounds_held * devices.size_in_bytes(self.round_shapes)
+        window = devices.size_in_bytes(jax.eval_shape(self.window.empty, self.round_shapes))
         trees = config.selfplay.games * tree_bytes(config.search, config.size)
         # A lower bound: the backward pass keeps at least two activations of each block.
         features = config.size**2 * config.network.channels * (2 * config.network.blocks + 1)

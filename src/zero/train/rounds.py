@@ -32,7 +32,8 @@ class Rounds:
         shard = Shard(number, hosts.index(), hosts.count())
         path = self._series.path(shard)
         self._own.append(shard)
-        self._background.start(lambda: files.write_arrays(path, devices.gather(moves, axis=1)))
+        held = [moves]  # Emptied by the fetch, or a slow upload would keep it on the devices.
+        self._background.start(lambda: files.write_arrays(path, devices.gather(held.pop(), axis=1)))
 
     def read(self, number: int, games: int) -> Moves:
         """This host's share of a round of `games` slots, however many hosts wrote it."""

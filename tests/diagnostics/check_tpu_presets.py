@@ -1,0 +1,20 @@
+"""`make check-tpu`: the presets, by the real TPU compiler. It takes about a quarter of an hour."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize("tpu", ["v5e-8", "v6e-8", "v5e-16"])
+@pytest.mark.parametrize("preset", ["tpu-9x9", "tpu-19x19"])
+def test_the_preset_fits_and_spends_a_v5e_on_the_network(preset, tpu):
+    command = [sys.executable, "-m", "zero", "tpu-check", f"--preset={preset}", f"--tpu={tpu}"]
+    offline = os.environ | {"TPU_SKIP_MDS_QUERY": "1"}
+    report = json.loads(subprocess.check_output([*command, "--json"], env=offline))
+    print(preset, report)
+    assert report["fits"]
+    if tpu == "v5e-8":
+        assert report["network_share"] >= 0.85
