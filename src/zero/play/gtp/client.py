@@ -115,13 +115,17 @@ class GtpClient:
 
     def kill(self) -> None:
         """Ends the program and all that it started. Safe while another thread is in `ask`."""
+        self._signal(signal.SIGSTOP)  # Or it could start a child after they have been listed.
         self.note_descendants()
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        self._signal(signal.SIGKILL)
         for descendant in list(self._descendants):
             with contextlib.suppress(psutil.Error):
                 descendant.kill()
         self._process.wait()
+
+    def _signal(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, number)
 
     def close(self) -> None:
         self.kill()
