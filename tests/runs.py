@@ -19,14 +19,14 @@ TINY = zero.preset(
     rating_share=0.25,
     network={"blocks": 1, "channels": 8, "batch_norm": True},
     search={"simulations": 4},
-    selfplay={"games": 16, "moves": 8},
+    selfplay={"games": 16, "moves": 8, "handicap_share": 0.5},
     replay={"positions": 192},
     learner={"batch_size": 32},
 )
 TINY_FLAGS = [
     f"--{name.replace('_', '-')}={value}"
     for name, _, value in walk(TINY)
-    if name not in ("iterations", "minutes")
+    if value is not None and name != "minutes"
 ]
 
 

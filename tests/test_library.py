@@ -98,3 +98,15 @@ def test_every_public_name_exists_but_the_rules_load_without_them():
 def test_experiments_run(script, tmp_path, capsys):
     runpy.run_path(EXPERIMENTS / script)["main"](TINY.replace(iterations=1), tmp_path, games=2)
     assert "of 2 against random" in capsys.readouterr().out
+
+
+def test_the_ablation_rates_recipes_at_equal_compute(tmp_path, capsys):
+    script = runpy.run_path(EXPERIMENTS / "ablation.py")
+    assert all(TINY.replace(**changes) for changes in script["RECIPES"].values())
+    config = TINY.replace(teraflops=6e-4, model_interval=1)
+    script["main"](config, tmp_path, games=2, names=["default", "pgx"])
+    table = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
+    assert {row.split()[0] for row in table} == {"default", "pgx"}
+    for name in ("default", "pgx"):
+        *_, before, last = metrics(tmp_path / name)
+        assert before["teraflops"] < 6e-4 <= last["teraflops"]

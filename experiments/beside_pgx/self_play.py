@@ -20,8 +20,9 @@ from zero.nets.network import Network
 from zero.runtime import devices, process
 from zero.search import stock
 from zero.search.evaluation import ILLEGAL, Evaluation
+from zero.train.config import TrainConfig
 
-CPU = zero.preset("cpu", search={"simulations": 32, "root_moves": 16}, selfplay={"moves": 4})
+CPU = TrainConfig().replace(search={"simulations": 32, "root_moves": 16}, selfplay={"moves": 4})
 REPEATS = 15  # Short and many, so that a drifting machine treats all alike.
 
 

@@ -27,12 +27,33 @@ def weights():
 def test_planes_by_hand():
     game, state = set_up(". . .\n. . .\n. . .", komi=6)
     state = play(game, state, "A3 B3 B2 C1 pass")  # White to move
-    planes = np.moveaxis(input_planes(state.position, history=3), -1, 0)
+    planes = np.moveaxis(input_planes(state.position, NetworkConfig(history=3)), -1, 0)
     now, earlier = grid("X O .\n. X .\n. . O"), grid("X O .\n. X .\n. . .")
     expected = [now < 0, now > 0, now < 0, now > 0, earlier < 0, earlier > 0]
     expected += [grid(". X .\n. . .\n. . ."), grid("X . .\n. . .\n. . ."), now == 0]
     expected += [np.full((3, 3), value) for value in (1, 6 / 3, 1)]
     np.testing.assert_array_equal(planes, expected)
+
+
+def test_the_planes_of_liberties_and_the_papers_by_hand():
+    game, state = set_up("X . .\n. . O\nX X .")
+    planes = np.moveaxis(input_planes(state.position, CONFIG.replace(liberties=True)), -1, 0)
+    assert [np.flatnonzero(plane).tolist() for plane in planes[9:13]] == [[0], [], [6, 7], [5]]
+    paper = input_planes(state.position, CONFIG.replace(planes="paper", history=8))
+    np.testing.assert_array_equal(paper, game.observe(state))
+
+
+def test_a_counting_network_scores_its_ownership_and_the_komi(weights):
+    states = [Go(5, komi=3).init(), Go(5, komi=3).init(to_play=1)]
+    seen = predict(Network(CONFIG.replace(counts=True)), weights, stack(states).position)
+    counted = np.tanh(seen.ownership_logits).sum(axis=(1, 2))
+    np.testing.assert_allclose(seen.score - counted, [-3, 3], atol=1e-5)
+
+
+def test_flops_by_hand():
+    convolutions = 25 * 9 * 8 * (12 + 4 * 8)
+    pooling, points, board = 6 * 8, 25 * 8 * (8 + 2), 16 * (24 + 3)
+    assert NETWORK.flops(5) == 2 * (convolutions + pooling + points + board)
 
 
 def test_global_pool_by_hand():

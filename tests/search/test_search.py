@@ -14,6 +14,7 @@ from zero.go import BLACK, WHITE, bitboard
 from zero.go import position as rules
 from zero.search.config import SearchConfig
 from zero.search.driver import search
+from zero.search.evaluation import ILLEGAL, judge
 from zero.search.selection import dirichlet_noise
 from zero.search.stock import grow_trees
 
@@ -119,6 +120,34 @@ def test_two_simulations_see_who_wins_if_both_sides_pass(algorithm):
     found = run(stubborn, stack(states).position, KEY, config, False)
     assert found.visits[:, 9].tolist() == [1, 1, 2, 2]
     assert (found.action == 9).tolist() == [False, False, True, True]
+
+
+@pytest.mark.parametrize("tree", [{}, {"leaves": 2}, {"backend": "mctx"}], ids=str)
+def test_points_choose_among_sure_wins_and_stay_out_of_the_value(tree):
+    def counting(positions):
+        """White has won, and leads by its stones less Black's."""
+        black, white = bitboard.count(positions.boards[:, 0]).T
+        sign = rules.mover_sign(positions)
+        logits = ignorant(positions)[0].at[:, action("A1", 3)].set(2)
+        return logits, -0.9 * sign, (black - white - 5) * sign
+
+    roots = stack([set_up("X O .\n. . .\n. . .", WHITE)[1].position])
+    config = SearchConfig(simulations=8, pass_lookahead=False, **tree)
+    assert run(counting, roots, KEY, config, False).action == action("A1", 3)
+    found = run(counting, roots, KEY, config.replace(score_weight=0.15), False)
+    assert run(counting, roots, KEY, config.replace(score_weight=0.6), False).action == 3
+    assert found.network_value == pytest.approx(0.9)
+    assert 0.9 <= found.value <= 1
+
+
+@pytest.mark.parametrize(("expected", "must_pass"), [(1.0, True), (6.0, False)])
+def test_a_winner_answers_a_pass_with_one_unless_it_expects_more(expected, must_pass):
+    game, state = set_up("X . O\nX X O\n. . .", WHITE, komi=0.5)
+    positions = stack([play(game, state, "pass").position])
+    config = SearchConfig(score_weight=0.3)
+    seen = judge(lambda given: (*ignorant(given), jnp.full(1, expected)), config, positions)
+    assert (seen.logits[0, :9] == ILLEGAL).all() == must_pass
+    assert seen.value == pytest.approx(1 + 0.1 * (0.5 if must_pass else expected))
 
 
 @both_searches

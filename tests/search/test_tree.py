@@ -105,18 +105,24 @@ def indifferent(positions):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "value_scale", "evaluate"),
-    [("gumbel", 0.1, opinionated), ("gumbel", 1.0, indifferent), ("puct", 0, opinionated)],
+    ("changes", "evaluate"),
+    [
+        ({"value_scale": 0.1, "score_weight": 0.15}, opinionated),
+        ({"value_scale": 0.1, "rescale_values": True}, opinionated),
+        ({}, indifferent),
+        ({"algorithm": "puct"}, opinionated),
+    ],
 )
-def test_the_slim_layout_makes_the_trees_of_stock_mctx(algorithm, value_scale, evaluate):
+def test_the_slim_layout_makes_the_trees_of_stock_mctx(changes, evaluate):
     games = random_games(5, 20)[:8]
     roots = stack([turns[turn]["position"] for turns in games for turn in (0, 20, -4)])
     explore = np.arange(24) % 2 == 0
-    config = SearchConfig(algorithm=algorithm, simulations=120, value_scale=value_scale)
+    config = SearchConfig(simulations=120, **changes)
 
     @jax.jit
     def both():
-        ours, _ = driver._slim_search(evaluate, roots, KEY, config, explore, None)
+        judged = judge(evaluate, config, roots)
+        ours, _ = driver._slim_search(evaluate, roots, judged, KEY, config, explore)
         return ours, stock.grow_trees(evaluate, roots, KEY, config, explore).search_tree
 
     ours, theirs = jax.device_get(both())
@@ -135,7 +141,7 @@ def test_recall_judges_only_the_positions_that_are_new():
     is_new = np.arange(20) % 3 == 0
     # These differ from the known ones as superko makes them differ.
     earlier = positions.replace(ko=positions.ko ^ is_new[:, None].astype(np.uint32))
-    known = Known(earlier, Evaluation(truth.logits * 0, truth.value * 0))
+    known = Known(earlier, Evaluation(truth.logits * 0, truth.value * 0, truth.lead * 0))
     recalled = jax.jit(recall, static_argnums=(0, 1))
     found = recalled(opinionated, CONFIG, positions, known)
     np.testing.assert_allclose(found.logits, truth.logits * is_new[:, None], rtol=1e-6)
@@ -154,7 +160,7 @@ def test_self_play_makes_the_moves_of_stock_mctx_with_fewer_evaluations():
             jax.debug.callback(lambda moves: batches.append(len(moves)), positions.moves)
             return opinionated(positions)
 
-        config = SearchConfig(backend=backend, simulations=8, value_scale=0.1)
+        config = SearchConfig(backend=backend, simulations=8, value_scale=0.1, score_weight=0.15)
         moves = jax.jit(lambda: play_round(game, evaluate, config, new_games(game, 16), keys)[1])()
         return jax.device_get(moves), sum(batches) / (60 * 16)
 

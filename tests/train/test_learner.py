@@ -1,4 +1,5 @@
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -82,6 +83,20 @@ def test_a_step_on_four_devices_equals_a_step_on_one(stepped):
     moved = jax.tree.map(np.not_equal, before.variables, on_four[0].variables)
     assert "batch_stats" in moved
     assert all(leaf.any() for leaf in jax.tree.leaves(moved))
+
+
+def test_muon_steps_equally_far_in_every_direction_and_half_as_far_later():
+    config = LearnerConfig(optimizer="muon", warmup_steps=0, weight_decay=0, halving_steps=2)
+    optimizer = Learner(Network(NetworkConfig()), config)._optimizer
+    lopsided = np.random.default_rng(0).normal(size=(3, 3, 8, 8)) * np.geomspace(1, 30, 8)
+    gradients = {"kernel": jnp.asarray(lopsided), "bias": jnp.arange(1.0, 9)}
+    state, updates = optimizer.init(gradients), []
+    for _ in range(3):
+        update, state = jax.jit(optimizer.update)(gradients, state, gradients)
+        updates.append(update["kernel"].reshape(72, 8))
+    spread = np.linalg.svd(updates[0], compute_uv=False)
+    assert spread.max() < 2 * spread.min()
+    np.testing.assert_allclose(updates[2], updates[0] / 2, atol=1e-7)
 
 
 def test_the_weights_that_play_are_a_moving_average(stepped):

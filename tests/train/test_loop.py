@@ -13,6 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import zero
 from tests import reference
 from tests.runs import TINY, contents, metrics, names
+from zero.nets.network import Network
 from zero.runtime.metrics import MetricsLog
 from zero.runtime.run_directory import RunDirectory
 from zero.train.budget import Budget
@@ -20,7 +21,7 @@ from zero.train.presets import PRESETS
 from zero.train.programs import Programs
 from zero.train.storage import starting_config
 
-EVALUATIONS_A_ROUND = 16 * (8 * 4 + 1)  # Each game's simulations, and its first root.
+EVALUATIONS_A_ROUND = 16 * (8 * 4 + 1 + 2)  # Each game's simulations, first root and verdicts.
 
 
 @pytest.fixture
@@ -38,7 +39,16 @@ def test_metrics_add_up(trained_run):
     for before, line in zip([{"games": 0, "positions": 0}, *lines], lines, strict=False):
         length = (line["positions"] - before["positions"]) / (line["games"] - before["games"])
         assert line["game_length"] == pytest.approx(length)
-        assert line["steps"] == math.ceil(4 * line["positions"] / 32)
+        assert line["steps"] == math.ceil(TINY.learner.reuse * line["positions"] / 32)
+        passes = line["evaluations"] + 3 * 32 * line["steps"]
+        assert line["teraflops"] == pytest.approx(passes * Network(TINY.network).flops(3) / 1e12)
+
+
+def test_a_limit_on_compute_stops_at_the_iteration_that_reaches_it(trained_run, tmp_path):
+    lines = metrics(trained_run)
+    config = TINY.replace(teraflops=lines[1]["teraflops"] * 0.99)
+    for _ in ("a start", "a resume"):
+        assert zero.train_model(config, tmp_path / "run").iteration == 2
 
 
 def test_old_checkpoints_are_thinned_but_models_stay_at_intervals(trained_run):
@@ -49,14 +59,23 @@ def test_old_checkpoints_are_thinned_but_models_stay_at_intervals(trained_run):
 def test_sample_games_are_legal_finished_and_rightly_scored(trained_run):
     files = list((trained_run / "games").iterdir())
     assert len(files) == 6
+    setups = set()
     for file in files:
         record = sgf.Sgf_game.from_bytes(file.read_bytes())
-        points = [node.get_move()[1] for node in record.get_main_sequence()[1:]]
+        stones = {(2 - row) * 3 + column for row, column in record.get_root().get_setup_stones()[0]}
+        start = reference.Game((tuple(int(n in stones) for n in range(9)),), -1 if stones else 1)
+        colours, points = zip(
+            *(node.get_move() for node in record.get_main_sequence()[1:]), strict=True
+        )
+        assert (colours[0], record.get_handicap()) == (("w", 2) if stones else ("b", None))
         actions = [9 if point is None else (2 - point[0]) * 3 + point[1] for point in points]
-        end = functools.reduce(reference.Game.play, actions, reference.Game.empty(3))
-        assert end.is_over()
-        lead = end.score(2.5)
-        assert record.get_root().get("RE") == f"{'B' if lead > 0 else 'W'}+{abs(lead)}"
+        end = functools.reduce(reference.Game.play, actions, start)
+        lead = end.score(record.get_komi())
+        counted = f"{'B' if lead > 0 else 'W'}+{abs(lead):g}" if lead else "0"
+        assert record.get_root().get("RE") in ([counted] if end.is_over() else ["B+R", "W+R"])
+        setups.add((len(stones), record.get_komi()))
+    assert {stones for stones, _ in setups} == {0, 2}
+    assert len(setups) > 2
 
 
 def test_a_damaged_checkpoint_costs_only_its_own_iterations(run_dir, trained_run, capsys):
@@ -96,7 +115,7 @@ def test_a_longer_limit_goes_on_and_nothing_recompiles(run_dir, trained_run, mon
     assert json.loads((run_dir / "ratings.json").read_text())["curve"][-1]["iteration"] == 9
     assert metrics(run_dir)[:6] == metrics(trained_run)
     assert model.iteration == zero.load_model(run_dir).iteration == 11
-    assert starting_config(run_dir, None).iterations == 11
+    assert starting_config(run_dir, None, None).iterations == 11
     # The four rounds in the ring of checkpoint 9, and those up to checkpoint 11.
     rounds = [line["evaluations"] // EVALUATIONS_A_ROUND for line in metrics(run_dir)]
     assert RunDirectory(run_dir).replay.numbers() == list(range(rounds[8] - 3, rounds[10] + 1))
@@ -132,16 +151,16 @@ def test_a_non_finite_loss_leaves_the_last_good_checkpoint(run_dir, trained_run)
     config["learner"]["learning_rate"] = 1e30
     (run_dir / "config.json").write_text(json.dumps(config))
     with pytest.raises(zero.ZeroError, match=r"non-finite in iteration 7.*of iteration 6"):
-        zero.train_model(starting_config(run_dir, None).replace(iterations=9), run_dir)
+        zero.train_model(starting_config(run_dir, None, None).replace(iterations=9), run_dir)
     assert contents(run_dir / "checkpoints") == contents(trained_run / "checkpoints")
     assert metrics(run_dir) == metrics(trained_run)
     assert zero.load_model(run_dir).iteration == 6
 
 
 def test_a_runs_own_config_outranks_the_preset_that_it_came_from(trained_run, tmp_path):
-    assert starting_config(trained_run, "smoke") == TINY.replace(iterations=6)
-    assert starting_config(trained_run, "cpu") == PRESETS["cpu"]
-    assert starting_config(tmp_path, None) == PRESETS["cpu"]
+    assert starting_config(trained_run, "smoke", None) == TINY.replace(iterations=6)
+    assert starting_config(trained_run, "cpu", None) == PRESETS["cpu"]
+    assert starting_config(tmp_path, None, None) == PRESETS["cpu"]
 
 
 def test_limits_count_the_whole_run(monkeypatch):

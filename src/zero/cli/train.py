@@ -9,7 +9,7 @@ from zero.train.storage import starting_config
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         f"Values in brackets are the {DEFAULT_PRESET} preset's. A resumed run keeps its own, and "
-        "--iterations or --minutes replaces both of its limits."
+        "--iterations, --minutes or --teraflops replaces all of its limits."
     )
     parser.add_argument("--run-dir", required=True, metavar="D", help="where the run is kept")
     parser.add_argument("--preset", choices=PRESETS, help=f"what to start from [{DEFAULT_PRESET}]")
@@ -17,5 +17,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = starting_config(arguments.run_dir, arguments.preset)
+    config = starting_config(arguments.run_dir, arguments.preset, arguments.init_from)
     train_model(config.replace(**flags.changes(arguments, config)), arguments.run_dir)

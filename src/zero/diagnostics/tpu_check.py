@@ -61,7 +61,10 @@ def check(
         counts = turns.assumed(config)
     play = cycles.costs(str(found.play.text), target.chip, counts)
     store, learn = (
-        sum(cost.cycles for cost in cycles.costs(str(program.text), target.chip, {"tree": 1}))
+        sum(
+            cost.cycles
+            for cost in cycles.costs(str(program.text), target.chip, counts | {"tree": 1})
+        )
         for program in (found.store, found.learn)
     )
     simulations = config.selfplay.moves * config.search.simulations

@@ -5,6 +5,7 @@ Each loop is known by the `jax.named_scope` around it:
 
 - `tree`: a descent, a level a turn. Stock mctx's backup is charged as many.
 - `flood`: a flood fill of the rules, two steps a turn.
+- `chains`: the count of liberties, a step along every chain a turn.
 - `superko`: a candidate for a repeated board a turn.
 - `roots`: an eighth of the batch a turn, of roots that no earlier search has evaluated.
 """
@@ -29,6 +30,7 @@ from zero.selfplay.games import new_games, play_round
 from zero.train.config import TrainConfig
 
 Turns = dict[str, float]
+_LOOPS = ("flood", "chains", "superko", "roots")
 _MOVES = 2  # The first evaluates every root, and the second is like any later one.
 
 
@@ -36,6 +38,7 @@ def assumed(config: TrainConfig) -> Turns:
     return {
         "tree": 6 if config.search.simulations < 800 else 20,
         "flood": config.size,
+        "chains": 2 * config.size,
         "superko": 3,
         "roots": _roots(config, later=1),
     }
@@ -51,8 +54,8 @@ def measured(config: TrainConfig, model: Model, games: int) -> Turns:
     )
     with _counting() as counts:
         jax.jit(play_round, static_argnums=(0, 2))(game, evaluate, search, states, keys)
-    means = {name: statistics.fmean(counts[name]) for name in ("tree", "flood", "superko")}
-    return means | {"roots": _roots(config, later=max([1, *counts["roots"][1:]]))}
+    means = {name: statistics.fmean(turns) for name, turns in counts.items()}
+    return assumed(config) | means | {"roots": _roots(config, later=max([1, *counts["roots"][1:]]))}
 
 
 def _roots(config: TrainConfig, later: float) -> float:
@@ -85,7 +88,7 @@ def _counting() -> Iterator[dict[str, list[int]]]:
 
     def counting_loop(goes_on: Callable[[Any], Any], step: Callable[[Any], Any], start: Any) -> Any:
         scopes = str(source_info_util.current_name_stack())
-        name = next((name for name in ("flood", "superko", "roots") if name in scopes), "tree")
+        name = next((name for name in _LOOPS if name in scopes), "tree")
         turns, end = plain_loop(
             lambda carry: goes_on(carry[1]),
             lambda carry: (carry[0] + 1, step(carry[1])),

@@ -132,6 +132,7 @@ def _check_setup(stones: Array) -> None:
 # These are jitted so that plain calls don't compile their loops again each time.
 _areas = jax.jit(scoring.areas)
 _legal_actions = jax.jit(rules.legal_actions)
+_observe = jax.jit(rules.paper_planes)
 
 
 @jax.jit
@@ -157,11 +158,3 @@ def _step(state: State, action: Array) -> State:
     played = rules.play(state.position, action)
     position = jax.tree.map(lambda old, new: jnp.where(is_over, old, new), state.position, played)
     return _with_superko(position, superko.remember(state.past, position))
-
-
-@jax.jit
-def _observe(position: Position) -> Array:
-    stones = rules.mover_first(position.boards, position.to_play).reshape(-1, position.size)
-    nothing = jnp.zeros_like(stones[:1])
-    colour = jnp.where(position.to_play == BLACK, bitboard.complement(nothing), nothing)
-    return bitboard.unpack_planes(jnp.concatenate([stones, colour]))

@@ -60,6 +60,14 @@ def mover_sign(position: Position) -> Array:
     return jnp.where(position.to_play == BLACK, 1.0, -1.0)
 
 
+def paper_planes(position: Position, history: int = HISTORY) -> Array:
+    """AlphaGo Zero's input, bool[size, size, 2 * history + 1]."""
+    stones = mover_first(position.boards[:history], position.to_play).reshape(-1, position.size)
+    nothing = jnp.zeros_like(stones[:1])
+    colour = jnp.where(position.to_play == BLACK, bitboard.complement(nothing), nothing)
+    return bitboard.unpack_planes(jnp.concatenate([stones, colour]))
+
+
 def playable_points(position: Position) -> Array:
     """Empty points where the mover's stone would have a liberty, uint32[size]. Ignores ko."""
     own, other = mover_first(position.boards[0], position.to_play)

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from pysgf import GoNode, Move
@@ -203,11 +203,12 @@ def to_sgf(
     komi: float,
     black: str,
     white: str,
+    handicap: Sequence[int] = (),
     score: float | None = None,
     result: str | None = None,
     comment: str = "",
 ) -> str:
-    """A game that Black began on an empty board.
+    """A game that Black began on an empty board, or White against `handicap` stones.
 
     Give Black's lead as `score`, or a `result` such as `B+R` for a game that wasn't counted.
     """
@@ -224,10 +225,12 @@ def to_sgf(
             "PB": black,
             "PW": white,
             "RE": result,
+            "HA": [len(handicap)] if handicap else [],
+            "AB": [point_text(point, size) for point in handicap],
             "C": [comment] if comment else [],
         }
     )
-    for number, action in enumerate(actions):
+    for number, action in enumerate(actions, start=bool(handicap)):
         letter = COLOUR_LETTERS[WHITE if number % 2 else BLACK]
         node = GoNode(parent=node, properties={letter: point_text(action, size)})
     return sgf.tree_text(root)

@@ -12,6 +12,7 @@ from jax import Array
 from zero.errors import ZeroError
 from zero.go import Go, symmetry
 from zero.go.position import Position
+from zero.nets import flops
 from zero.nets.config import NetworkConfig
 from zero.nets.planes import input_planes
 from zero.nets.prediction import Prediction
@@ -39,10 +40,10 @@ class Network:
     @jax.named_scope("rules")
     def planes(self, positions: Position) -> Array:
         """A batch of B positions to [B, size, size, C]."""
-        return jax.vmap(lambda position: input_planes(position, self.config.history))(positions)
+        return jax.vmap(lambda position: input_planes(position, self.config))(positions)
 
     def init(self, key: Array, size: int) -> Variables:
-        planes = input_planes(Go(size).init().position, self.config.history)
+        planes = input_planes(Go(size).init().position, self.config)
         planes = jnp.stack([planes, planes])
         prediction, variables = self.module.init_with_output(key, planes, train=False)
         _check_outputs(prediction, batch=len(planes), size=size)
@@ -83,14 +84,25 @@ class Network:
         """`predict_turned` with these weights, as a pytree that can be passed through `jit`."""
         return jax.tree_util.Partial(Network.predict_turned, self, variables)
 
-    def evaluate(self, variables: Variables, positions: Position) -> tuple[Array, Array]:
-        """What a search needs: policy logits [B, actions] and values [B]."""
-        prediction = self.predict(variables, positions)
-        return prediction.policy_logits, prediction.value
+    def evaluate(self, variables: Variables, positions: Position) -> tuple[Array, ...]:
+        """What a search needs: policy logits [B, actions], values [B], and any scores [B]."""
+        seen = self.predict(variables, positions)
+        return seen.policy_logits, seen.value, *([] if seen.score is None else [seen.score])
 
     def evaluator(self, variables: Variables) -> jax.tree_util.Partial:
         """`evaluate` with these weights, as a pytree that can be passed through `jit`."""
         return jax.tree_util.Partial(Network.evaluate, self, variables)
+
+    def ownership(self, variables: Variables, positions: Position) -> Array:
+        """[B, size, size], for the mover. All is in doubt for a network with no such head."""
+        logits, size = self.predict(variables, positions).ownership_logits, positions.size
+        return jnp.zeros((len(positions.moves), size, size)) if logits is None else jnp.tanh(logits)
+
+    def flops(self, size: int) -> int:
+        """Of one evaluation, with plain convolutions."""
+        variables = jax.eval_shape(lambda: self.init(jax.random.key(0), size))
+        planes = jax.eval_shape(lambda: input_planes(Go(size).init().position, self.config)[None])
+        return flops.count(jax.make_jaxpr(self.read)(variables, planes).jaxpr)
 
     def train_on(
         self, variables: Variables, planes: Array, key: Array

@@ -8,6 +8,7 @@ from jax import Array
 
 from zero.nets import winograd
 from zero.nets.config import NetworkConfig
+from zero.nets.planes import KOMI
 from zero.nets.prediction import Prediction
 from zero.runtime import devices
 
@@ -83,12 +84,20 @@ class ResNet(nn.Module):
         local = nn.relu(nn.Dense(config.channels, dtype=dtype, name="local")(trunk))
         pooled = global_pool(local.astype(jnp.float32))
         whole = nn.relu(nn.Dense(2 * config.channels, name="whole")(pooled))
-        # Zeros make the untrained policy uniform and every position even.
+        # Zeros make the untrained policy uniform and every point's owner unknown.
         points = nn.Dense(2, kernel_init=_ZEROS, name="points")(local)  # [B, size, size, 2]
-        pass_logit, value_logit, lead = nn.Dense(3, kernel_init=_ZEROS, name="board")(whole).T
+        pass_logit, value_logit, third = nn.Dense(3, kernel_init=_ZEROS, name="board")(whole).T
+        if config.counts:
+            # A game gives one result to learn from, but an owner for every point. So the network
+            # counts those, and says only how far the count can be trusted.
+            score = jnp.tanh(points[..., 1]).sum(axis=(1, 2)) + planes[:, 0, 0, KOMI] * size
+            trust = jnp.exp(4 * jnp.tanh(third / 2))
+            value_logit += trust * score / size
+        else:
+            score = third * size
         return Prediction(
             policy_logits=jnp.column_stack([points[..., 0].reshape(batch, -1), pass_logit]),
             value_logit=value_logit,
             ownership_logits=points[..., 1],
-            score=lead * size,
+            score=score,
         )

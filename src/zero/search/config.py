@@ -14,8 +14,12 @@ class SearchConfig(Settings):
     leaves: int = setting(1, "Zero's tree: simulations of a game in each step", low=1, high=1024)
     opening_moves: int = setting(8, "first moves of a game, drawn from the search's policy", low=0)
     pass_lookahead: bool = setting(True, "count a position as won where passing would win it")
+    score_weight: float = setting(
+        0.0, "what a lead of as many points as the board is wide adds to a win's 1", low=0
+    )
     root_moves: int = setting(8, "Gumbel: moves considered at the root", low=1, high=362)
     value_scale: float = setting(1.0, "Gumbel: weight of values against logits", low=0)
+    rescale_values: bool = setting(False, "Gumbel: stretch a node's values to [0, 1], as mctx does")
     c_puct: float = setting(1.5, "PUCT: weight of the prior against values in [-1, 1]", low=0.01)
     unvisited_penalty: float = setting(
         0.2, "PUCT: how far below its parent's value an unvisited move may start", low=0

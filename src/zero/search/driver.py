@@ -18,7 +18,7 @@ from zero.runtime import devices
 from zero.search import slim, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
-from zero.search.evaluation import ILLEGAL, Evaluator, Known, judge, recall
+from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator, Known, judge, recall, worth
 from zero.search.selection import Plan, rule_for
 from zero.search.simulation import simulate
 from zero.search.tree import Edges, Tree
@@ -82,15 +82,22 @@ def search_knowing(
         is_sampled = explore & (positions.moves < config.opening_moves)
         return found.replace(action=jnp.where(is_sampled, sampled, found.action))
 
-    if config.backend == "mctx":
-        return with_opening(_stock_search(evaluate, positions, search_key, config, explore)), known
-    if not is_slim(config):
-        begun = begin(evaluate, positions, search_key, config, explore, config.simulations + 1)
-        grown = grow(evaluate, begun, config, config.simulations)
-        return with_opening(conclude(grown, config)), known
-    tree, plan = _slim_search(evaluate, positions, search_key, config, explore, known)
-    found = with_opening(_result(tree.root, plan, config))
-    return found, tree.known_after(found.action)
+    if known is None or not is_slim(config):
+        roots = judge(evaluate, config, positions)
+    else:
+        roots = recall(evaluate, config, positions, known)
+    if is_slim(config):
+        tree, plan = _slim_search(evaluate, positions, roots, search_key, config, explore)
+        found = with_opening(_result(tree.root, plan, config))
+        known = tree.known_after(found.action)
+    else:
+        run = _stock_search if config.backend == "mctx" else _full_search
+        found = with_opening(run(evaluate, positions, roots, search_key, config, explore))
+    # The root's lead stands in for the mean of the leaves', which only one of the trees keeps.
+    extra = worth(roots.lead, config, positions.size)
+    return found.replace(
+        value=jnp.clip(found.value - extra, -1, 1), network_value=found.network_value - extra
+    ), known
 
 
 def is_slim(config: SearchConfig) -> bool:
@@ -99,10 +106,29 @@ def is_slim(config: SearchConfig) -> bool:
     return config.backend == "zero" and config.leaves == 1 and suits_device
 
 
-def _stock_search(
-    evaluate: Evaluator, positions: Position, key: Array, config: SearchConfig, explore: Array
+def _full_search(
+    evaluate: Evaluator,
+    positions: Position,
+    roots: Evaluation,
+    key: Array,
+    config: SearchConfig,
+    explore: Array,
 ) -> SearchResult:
-    output = stock.grow_trees(evaluate, positions, key, config, explore)
+    begun = _begin(
+        positions, roots._replace(lead=None), key, config, explore, config.simulations + 1
+    )
+    return conclude(grow(evaluate, begun, config, config.simulations), config)
+
+
+def _stock_search(
+    evaluate: Evaluator,
+    positions: Position,
+    roots: Evaluation,
+    key: Array,
+    config: SearchConfig,
+    explore: Array,
+) -> SearchResult:
+    output = stock.grow_trees(evaluate, positions, key, config, explore, roots)
     summary, policy = output.search_tree.summary(), output.action_weights
     visits = summary.visit_counts.astype(jnp.int32)
     network_value = output.search_tree.raw_values[:, mctx.Tree.ROOT_INDEX]
@@ -113,15 +139,11 @@ def _stock_search(
 def _slim_search(
     evaluate: Evaluator,
     positions: Position,
+    roots: Evaluation,
     key: Array,
     config: SearchConfig,
     explore: Array,
-    known: Known | None,
 ) -> tuple[slim.SlimTrees, Plan]:
-    if known is None:
-        roots = judge(evaluate, config, positions)
-    else:
-        roots = recall(evaluate, config, positions, known)
     tree = slim.plant(positions, roots, config.simulations + 1)
     plan = _plan(tree.root, key, config, explore)
 
@@ -149,6 +171,17 @@ def begin(
     if allowed is not None:
         is_barred = ~allowed & jnp.any(allowed & (evaluations.logits != ILLEGAL), -1, keepdims=True)
         evaluations = evaluations._replace(logits=jnp.where(is_barred, ILLEGAL, evaluations.logits))
+    return _begin(positions, evaluations, key, config, explore, earlier)
+
+
+def _begin(
+    positions: Position,
+    evaluations: Evaluation,
+    key: Array,
+    config: SearchConfig,
+    explore: Array,
+    earlier: Search | int,
+) -> Search:
     if isinstance(earlier, Search):
         tree = jax.vmap(trees.reroot)(earlier.tree, positions, evaluations)
     else:

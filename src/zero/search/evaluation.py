@@ -29,8 +29,16 @@ class Evaluation(NamedTuple):
     """For the side to move."""
 
     logits: Array  # [B, A]
-    value: Array  # [B]: the expected result, from -1 to 1
-    lead: Array | None = None  # [B]: in points; a search averages it but isn't steered by it
+    value: Array  # [B]: the expected result, from -1 to 1, to which `judge` adds the lead's `worth`
+    lead: Array | None = None  # [B]: in points
+
+    def with_lead(self) -> "Evaluation":
+        return self._replace(lead=jnp.zeros_like(self.value)) if self.lead is None else self
+
+
+def worth(lead: Array | None, config: SearchConfig, size: int) -> Array | float:
+    """In proportion to the lead, so that a point counts for the same however the game stands."""
+    return 0.0 if lead is None or not config.score_weight else config.score_weight / size * lead
 
 
 class Known(NamedTuple):
@@ -43,7 +51,7 @@ class Known(NamedTuple):
     def nothing(cls, positions: Position) -> "Known":
         unreal = positions.replace(moves=positions.moves - 1)
         logits = jnp.zeros((len(positions.moves), positions.size**2 + 1))
-        return cls(unreal, Evaluation(logits, logits[:, 0]))
+        return cls(unreal, Evaluation(logits, logits[:, 0], logits[:, 0]))
 
 
 @jax.named_scope("rules")
@@ -62,13 +70,14 @@ def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Eva
         # A small search rarely tries a pass in answer to a pass. Without this, a young network
         # learns to pass with dead stones on the board, which then count as alive.
         is_won = may_end & (score > 0)
+        value = jnp.where(is_won, 1.0, value)
+        if config.score_weight and lead is not None:
+            is_won &= lead < score + 1  # Or the loser could save its dead stones with a pass.
         allowed &= ~is_won[:, None] | (jnp.arange(logits.shape[1]) == positions.size**2)
         is_exact |= is_won
-    return Evaluation(
-        logits=jnp.where(allowed, logits, ILLEGAL),
-        value=jnp.where(is_exact, jnp.sign(score), value),
-        lead=None if lead is None else jnp.where(is_exact, score, lead),
-    )
+    lead = None if lead is None else jnp.where(is_exact, score, lead)
+    value = jnp.where(is_exact, jnp.sign(score), value) + worth(lead, config, positions.size)
+    return Evaluation(jnp.where(allowed, logits, ILLEGAL), value, lead)
 
 
 @jax.named_scope("roots")
@@ -85,7 +94,7 @@ def recall(
     def judge_some(carry: tuple[Evaluation, Array]) -> tuple[Evaluation, Array]:
         some = jnp.flatnonzero(carry[1], size=-(-games // RECALL_PARTS), fill_value=games)
         chosen = jax.tree.map(lambda field: field.at[some].get(mode="clip"), positions)
-        judged = judge(evaluate, config, chosen)._replace(lead=None), jnp.bool(False)
+        judged = judge(evaluate, config, chosen).with_lead(), jnp.bool(False)
         return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, judged)
 
     start = known.evaluation, jnp.any(pack(positions).words != pack(known.position).words, axis=1)

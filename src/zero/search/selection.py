@@ -104,7 +104,11 @@ class Gumbel:
         visited_value = jnp.sum(weights * node.values) / jnp.maximum(jnp.sum(weights), _TINY)
         v_mix = (node.network_value + count * visited_value) / (1 + count)
         scale = (50 + node.visits.max()) * self.config.value_scale
-        return scale * jnp.where(is_visited, node.values, v_mix), scale * v_mix
+        completed = jnp.where(is_visited, node.values, v_mix)
+        if self.config.rescale_values:
+            low, span = completed.min(), jnp.maximum(jnp.ptp(completed), 1e-8)
+            completed, v_mix = (completed - low) / span, (v_mix - low) / span
+        return scale * completed, scale * v_mix
 
     def select_at_root(self, root: Edges, plan: Plan) -> Array:
         sigma, _ = self.sigma(root)

@@ -53,13 +53,14 @@ class SlimTrees(struct.PyTreeNode):
     root: Edges  # [B, A]
     children: Array  # int32[B, A]: the root's, or ROOT where it has none
     nodes: Nodes
-    table: Packed[tuple[Position, Array]]  # [N * B]: a node's position, and its log priors, [A]
+    table: Packed[tuple[Position, Array, Array | None]]  # [N * B]: position, log priors [A], lead
 
     def known_after(self, action: Array) -> Known:
         """The root's child by `action`, int32[B], or else the root."""
         child = _child(self, action)
-        position, logits = columns.read_rows(self.table, child).unpack()
-        return Known(position, Evaluation(logits, columns.pick(self.nodes.network_value, child)))
+        position, logits, lead = columns.read_rows(self.table, child).unpack()
+        value = columns.pick(self.nodes.network_value, child)
+        return Known(position, Evaluation(logits, value, lead))
 
 
 def plant(positions: Position, evaluation: Evaluation, capacity: int) -> SlimTrees:
@@ -71,7 +72,9 @@ def plant(positions: Position, evaluation: Evaluation, capacity: int) -> SlimTre
         root=root,
         children=jnp.full_like(root.visits, ROOT),
         nodes=Nodes(counts + NONE, reals, reals, counts, reals, reals + evaluation.value, untried),
-        table=columns.table(pack((positions, root.log_prior)), capacity),
+        table=columns.table(
+            pack((positions, root.log_prior, evaluation.with_lead().lead)), capacity
+        ),
     )
 
 
@@ -84,9 +87,10 @@ def simulate(
     node, path = _descend(rule, nodes, _child(trees, first))
 
     move = columns.pick(nodes.untried, node)
-    before, log_priors = columns.read_rows(trees.table, node).unpack()
+    before, log_priors, _ = columns.read_rows(trees.table, node).unpack()
     after = jax.vmap(rules.play)(before, jnp.where(node == ROOT, first, move.action))
-    leaf = new_edges(judge(evaluate, config, after))
+    judged = judge(evaluate, config, after).with_lead()
+    leaf = new_edges(judged)
 
     # A game that was over already counts its result again, and the new row hangs from nothing.
     is_over = rules.is_terminal(before) & (node != ROOT)
@@ -107,7 +111,7 @@ def simulate(
     trees = trees.replace(
         children=jnp.where(is_first & (node == ROOT)[:, None], number, trees.children),
         nodes=columns.put(nodes, number, new),
-        table=columns.write_rows(trees.table, number, pack((after, leaf.log_prior))),
+        table=columns.write_rows(trees.table, number, pack((after, leaf.log_prior, judged.lead))),
     )
     return _back_up(trees, is_first, path | columns.marks(path, number), value * sign)
 

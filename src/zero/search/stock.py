@@ -25,16 +25,26 @@ class Game(NamedTuple):
 
 
 def grow_trees(
-    evaluate: Evaluator, positions: Position, key: Array, config: SearchConfig, explore: Array
+    evaluate: Evaluator,
+    positions: Position,
+    key: Array,
+    config: SearchConfig,
+    explore: Array,
+    roots: Evaluation | None = None,
 ) -> mctx.PolicyOutput:
     go = Game(jax.vmap(rules.play), functools.partial(judge, evaluate, config), rules.is_terminal)
-    return grow_trees_of(go, positions, key, config, explore)
+    return grow_trees_of(go, positions, key, config, explore, roots)
 
 
 def grow_trees_of(
-    game: Game, positions: Any, key: Array, config: SearchConfig, explore: Array
+    game: Game,
+    positions: Any,
+    key: Array,
+    config: SearchConfig,
+    explore: Array,
+    roots: Evaluation | None = None,
 ) -> mctx.PolicyOutput:
-    logits, value, _ = game.judge(positions)
+    logits, value, _ = roots or game.judge(positions)
     root = mctx.RootFnOutput(prior_logits=logits, value=value, embedding=positions)
     expand, legal = functools.partial(_expand, game), logits != ILLEGAL
     if config.algorithm == "gumbel":
@@ -45,11 +55,10 @@ def grow_trees_of(
             expand,
             config.simulations,
             invalid_actions=~legal,
-            # mctx's default stretches a node's values to [0, 1], which makes noise look decisive.
             qtransform=functools.partial(
                 mctx.qtransform_completed_by_mix_value,
                 value_scale=config.value_scale,
-                rescale_values=False,
+                rescale_values=config.rescale_values,
             ),
             max_num_considered_actions=config.root_moves,
             gumbel_scale=explore[:, None].astype(jnp.float32),

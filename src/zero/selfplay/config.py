@@ -7,6 +7,16 @@ from zero.settings import Settings, setting
 class SelfPlayConfig(Settings):
     games: int = setting(128, "games played at once, over all devices", low=1)
     moves: int = setting(32, "moves that each game advances in a round", low=1)
+    komi_spread: float = setting(
+        0.0, "mean distance of a game's komi from the run's", low=0, high=361
+    )
+    handicap_share: float = setting(0.0, "of the games", low=0, high=1)
+    played_out: float = setting(
+        1.0, "share of the games at once that go on after their outcome is clear", low=0, high=1
+    )
+    settled: float = setting(
+        0.8, "mean certainty of ownership from which a decided game may end", low=0.01, high=1
+    )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,11 @@ from zero.go.position import Position, mover_sign
 from zero.search.config import SearchConfig
 from zero.search.driver import search_knowing
 from zero.search.evaluation import Evaluator, Known
+from zero.selfplay import endings
+from zero.selfplay.config import SelfPlayConfig
+from zero.selfplay.starts import draw_starts
+
+_PLAIN = SelfPlayConfig()
 
 
 class Moves(struct.PyTreeNode):
@@ -41,21 +46,35 @@ def new_games(game: Go, slots: int) -> State:
 
 
 def play_round(
-    game: Go, evaluate: Evaluator, config: SearchConfig, states: State, keys: Array
+    game: Go,
+    evaluate: Evaluator,
+    search: SearchConfig,
+    states: State,
+    keys: Array,
+    config: SelfPlayConfig = _PLAIN,
+    ownership: endings.Ownership | None = None,
 ) -> tuple[State, Moves]:
     """Plays one move for each of `keys`. Games that are unfinished go on in the next round."""
-    start = game.init()
 
-    def restart_if(is_over: Array, state: State) -> State:
-        return jax.tree.map(lambda new, old: jnp.where(is_over, new, old), start, state)
+    def find_ends(
+        positions: Position, value: Array, turn: Array, key: Array
+    ) -> tuple[Array, Array]:
+        if ownership is None or config.played_out == 1:
+            return endings.by_the_rules(positions)
+        return jax.lax.cond(
+            turn % endings.VERDICT_INTERVAL == 0,
+            lambda: endings.with_verdicts(config, ownership, positions, value, key),
+            lambda: endings.by_the_rules(positions),
+        )
 
     @jax.named_scope("rules")
-    def play_move(carry: tuple[State, Any], key: Array) -> tuple[tuple[State, Any], Moves]:
+    def play_move(carry: tuple[State, Any], turn: Array) -> tuple[tuple[State, Any], Moves]:
         states, known = carry
-        found, known = search_knowing(evaluate, states.position, key, config, True, known)
+        found, known = search_knowing(evaluate, states.position, keys[turn], search, True, known)
         after = jax.vmap(game.step)(states, found.action)
-        is_last = jax.vmap(game.is_terminal)(after)
         for_black = mover_sign(states.position)
+        verdict_key, start_key = jax.random.split(jax.random.fold_in(keys[turn], 2))
+        is_last, area = find_ends(after.position, found.value * for_black, turn, verdict_key)
         move = Moves(
             position=states.position,
             action=found.action.astype(jnp.int16),
@@ -63,10 +82,16 @@ def play_round(
             search_value=found.value * for_black,
             network_value=found.network_value * for_black,
             is_last=is_last,
-            area=jax.vmap(scoring.areas_if)(is_last, after.position),
+            area=area,
         )
-        return (jax.vmap(restart_if)(is_last, after), known), move
+        starts = draw_starts(game, config, start_key, len(is_last))
+        return (jax.vmap(_restart_if)(is_last, starts, after), known), move
 
     # The weights change between rounds, so nothing is known at the start of one.
-    (states, _), moves = jax.lax.scan(play_move, (states, Known.nothing(states.position)), keys)
+    begun = states, Known.nothing(states.position)
+    (states, _), moves = jax.lax.scan(play_move, begun, jnp.arange(len(keys)))
     return states, moves
+
+
+def _restart_if(is_over: Array, start: State, state: State) -> State:
+    return jax.tree.map(lambda new, old: jnp.where(is_over, new, old), start, state)

@@ -1,10 +1,12 @@
 """What the host learns about the games that a round finished."""
 
+import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from zero.go.position import max_moves
+from zero.go import bitboard
+from zero.go.position import BLACK, is_terminal, max_moves, play
 from zero.selfplay.replay import Finished
 
 
@@ -33,6 +35,9 @@ class SampleGame(struct.PyTreeNode):
     actions: Array  # int16[max_moves], of which the first `length` count
     length: Array  # 0 if no game ended
     score: Array
+    is_counted: Array  # or else it ended by a verdict
+    komi: Array
+    handicap: Array  # bool[size, size]
 
 
 def tally(finished: Finished) -> Tally:
@@ -58,8 +63,12 @@ def sample_game(finished: Finished) -> SampleGame:
     row, slot = jnp.unravel_index(jnp.argmax(ended), ended.shape)
     last_move = moves.position.moves[row, slot]
     rows = row - last_move + jnp.arange(max_moves(moves.position.size))
+    last = jax.tree.map(lambda field: field[row, slot], moves)
     return SampleGame(
         actions=moves.action.at[rows, slot].get(mode="clip"),
         length=jnp.where(jnp.any(ended), last_move + 1, 0),
-        score=moves.score()[row, slot],
+        score=last.score(),
+        is_counted=is_terminal(play(last.position, last.action)),
+        komi=last.position.komi,
+        handicap=bitboard.unpack(moves.position.boards[rows[0], slot, 0, BLACK]),
     )

@@ -13,7 +13,7 @@ from zero.search.config import SearchConfig
 from zero.selfplay.config import ReplayConfig, SelfPlayConfig
 from zero.settings import Settings, setting, walk
 
-LIMITS = ("iterations", "minutes")
+LIMITS = ("iterations", "minutes", "teraflops")
 # These don't alter what is learned, so a resume may change them.
 ADJUSTABLE = (*LIMITS, "checkpoint_interval", "model_interval", "rating_share")
 
@@ -22,9 +22,12 @@ ADJUSTABLE = (*LIMITS, "checkpoint_interval", "model_interval", "rating_share")
 class LearnerConfig(Settings):
     batch_size: int = setting(256, "positions a step, over all devices", low=1)
     reuse: float = setting(4.0, "positions drawn for each position played", low=0.01, high=1000)
-    learning_rate: float = setting(2e-3, "AdamW's step size", low=0)
+    symmetries: bool = setting(True, "show each position under a random symmetry")
+    optimizer: str = setting("adamw", "of the hidden kernels", choices=("adamw", "muon"))
+    learning_rate: float = setting(2e-3, "the step size", low=0)
+    halving_steps: int | None = setting(None, "steps until the step size has halved", low=1)
     warmup_steps: int = setting(50, "steps over which the step size rises", low=0)
-    weight_decay: float = setting(0.01, "AdamW's decay of kernels", low=0)
+    weight_decay: float = setting(0.01, "of kernels, per unit of step size", low=0)
     max_gradient_norm: float = setting(5.0, "longer gradients are scaled down to this", low=1e-6)
     average_decay: float = setting(0.99, "per step, of the averaged weights", low=0, high=1)
     search_value_share: float = setting(
@@ -41,8 +44,10 @@ class TrainConfig(Settings):
     size: int = setting(9, "the board's width", low=MIN_SIZE, high=MAX_SIZE)
     komi: float = setting(7.5, "points added to White's score", low=-361, high=361)
     seed: int = setting(0, "source of every random choice", low=0)
+    init_from: str | None = setting(None, "a model of any board size, whose weights start the run")
     iterations: int | None = setting(None, "stop at this iteration of the run", low=0)
     minutes: float | None = setting(None, "stop when the run has trained this long in all", low=0)
+    teraflops: float | None = setting(None, "stop when the network has computed this much", low=0)
     checkpoint_interval: int = setting(10, "iterations between checkpoints", low=1)
     model_interval: int = setting(20, "iterations between the models that stay for rating", low=1)
     rating_share: float = setting(
@@ -55,7 +60,7 @@ class TrainConfig(Settings):
     learner: LearnerConfig = dataclasses.field(default_factory=LearnerConfig)
 
     def replace(self, **changes: Any) -> Self:
-        """As for any settings, except that naming one limit lifts the other."""
+        """As for any settings, except that naming one limit lifts the others."""
         if changes.keys() & LIMITS:
             changes = dict.fromkeys(LIMITS) | changes
         return super().replace(**changes)

@@ -34,15 +34,24 @@ class Learner:
 
         def learning_rate(step: Any) -> Array:
             # No decay to an end: a run's limits may grow, and must not change its past.
-            return config.learning_rate * jnp.minimum(1, (step + 1) / (config.warmup_steps + 1.0))
+            warmed = jnp.minimum(1, (step + 1) / (config.warmup_steps + 1.0))
+            age = step / config.halving_steps if config.halving_steps else 0
+            return config.learning_rate * warmed / jnp.sqrt(1 + 3 * age)
 
         def is_kernel(params: Any) -> Any:
             return jax.tree.map(lambda weights: weights.ndim > 1, params)
 
-        return optax.chain(
-            optax.clip_by_global_norm(config.max_gradient_norm),
-            optax.adamw(learning_rate, weight_decay=config.weight_decay, mask=is_kernel),
-        )
+        if config.optimizer == "adamw":
+            update = optax.adamw(learning_rate, weight_decay=config.weight_decay, mask=is_kernel)
+        else:
+            update = optax.contrib.muon(
+                learning_rate,
+                beta=0.9,
+                weight_decay=config.weight_decay,
+                muon_weight_dimension_numbers=lambda params: jax.tree.map(_as_matrix, params),
+                consistent_rms=0.2,  # Makes its steps as long as Adam's.
+            )
+        return optax.chain(optax.clip_by_global_norm(config.max_gradient_norm), update)
 
     def init(self, key: Array, size: int) -> LearnerState:
         variables = self.network.init(key, size)
@@ -70,3 +79,10 @@ class Learner:
         averaged = optax.incremental_update(variables, state.averaged, 1 - decay)
         state = LearnerState(variables, averaged, optimizer, state.steps + 1)
         return state, metrics | {"gradient_norm": optax.tree.norm(gradients)}
+
+
+def _as_matrix(weights: Array) -> optax.contrib.MuonDimensionNumbers | None:
+    """How Muon (Jordan et al. 2024) reads a kernel. Biases and output layers are left to Adam."""
+    if weights.ndim < 2 or weights.shape[-1] < 4:
+        return None
+    return optax.contrib.MuonDimensionNumbers(tuple(range(weights.ndim - 1)), weights.ndim - 1)

@@ -40,13 +40,13 @@ def train_model(
     with pod.joined(), contextlib.ExitStack() as stack:
         with hosts.together():
             run, built = RunDirectory(run_dir), Network(config.network, network)
-            check_resumable(run, config, built.name)
+            check_resumable(run, config, built)
             programs = Programs(config, built)
         _require_one_config(config, built.name)
         display = stack.enter_context(Display())
         stack.enter_context(run.lock.held(display.say))
         with hosts.together():
-            check_resumable(run, config, built.name)  # Again: it wasn't locked the first time.
+            check_resumable(run, config, built)  # Again: it wasn't locked the first time.
         stop = stack.enter_context(deferred_stop())
         storage = stack.enter_context(contextlib.closing(Storage(run, programs)))
         trainer = Trainer(programs, storage, warn=display.say)
@@ -57,7 +57,7 @@ def train_model(
             f"{verb} in {run.path}: {config.size}x{config.size} on {devices.describe()}. "
             "Ctrl-C saves and stops."
         )
-        budget = Budget(config, iteration, trainer.counters.seconds, started)
+        budget = Budget(config, iteration, trainer.counters.seconds, started, trainer.teraflops())
         journal.rate(trainer.counters, stop.is_requested)  # A stop may have cut this one short.
         while _all_go_on(budget, stop):
             began = time.monotonic()
@@ -71,7 +71,7 @@ def train_model(
             if metrics["iteration"] % config.checkpoint_interval == 0:
                 journal.commit(is_last=False)
                 trainer.save(budget.seconds_spent())
-            budget.count_iteration(metrics["seconds"])
+            budget.count_iteration(metrics["seconds"], metrics["teraflops"])
             headline = _headline(metrics, journal.elo)
             display.report(headline, budget.seconds_spent(), budget.seconds_left())
         journal.commit(is_last=True)

@@ -5,34 +5,59 @@ from typing import Any
 from zero.errors import ZeroError
 from zero.train.config import TrainConfig
 
-_SMOKE = TrainConfig().replace(
+_CPU = TrainConfig().replace(
+    preset="cpu",
+    minutes=60,
+    checkpoint_interval=20,
+    model_interval=40,
+    rating_share=0.05,
+    network={"liberties": True, "counts": True},
+    search={"score_weight": 0.15},
+    selfplay={
+        "games": 64,
+        "moves": 16,
+        "komi_spread": 2,
+        "handicap_share": 0.03,
+        "played_out": 0.25,
+    },
+    learner={
+        "batch_size": 128,
+        "reuse": 3,
+        "optimizer": "muon",
+        "learning_rate": 6e-3,
+        "halving_steps": 2000,
+    },
+)
+
+_SMOKE = _CPU.replace(
     preset="smoke",
     size=5,
     minutes=5,
+    checkpoint_interval=10,
     model_interval=5,
-    rating_share=0.05,
-    network={"blocks": 2, "channels": 32},
+    network={"blocks": 2},
     search={"opening_moves": 4},
-    selfplay={"games": 64, "moves": 32},
+    selfplay={"moves": 32},
     replay={"positions": 100_000},
-    learner={"batch_size": 128},
 )
 
-_CPU = TrainConfig().replace(preset="cpu", minutes=60, rating_share=0.05)
-
 # Sized for 8 chips: 128 channels, and multiples of 128 games a chip, fill the matrix unit.
-# The search is the Gumbel paper's for Go.
-_TPU_9X9 = TrainConfig().replace(
+# The simulations are the Gumbel paper's for Go. What counting liberties costs a TPU is unknown.
+_TPU_9X9 = _CPU.replace(
     preset="tpu-9x9",
     minutes=4 * 60,
     checkpoint_interval=25,
     model_interval=100,
-    rating_share=0.05,
-    network={"blocks": 6, "channels": 128},
-    search={"simulations": 32, "root_moves": 16, "value_scale": 0.5},
+    network={"blocks": 6, "channels": 128, "liberties": False},
+    search={"simulations": 32, "root_moves": 16},
     selfplay={"games": 8192, "moves": 32},
     replay={"positions": 10_000_000},
-    learner={"batch_size": 4096, "learning_rate": 1e-3, "warmup_steps": 500},
+    learner={
+        "batch_size": 4096,
+        "learning_rate": 3e-3,
+        "warmup_steps": 500,
+        "halving_steps": 20_000,
+    },
 )
 
 _TPU_19X19 = _TPU_9X9.replace(

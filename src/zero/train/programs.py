@@ -1,5 +1,6 @@
 """The three programs that the devices run in an iteration: play, store and learn."""
 
+import functools
 from typing import Any
 
 import jax
@@ -78,7 +79,9 @@ class Programs:
     def _play_alone(self, variables: Variables, states: State, key: Array) -> tuple[State, Moves]:
         evaluate = self.network.evaluator(variables)
         keys = jax.random.split(key, self.config.selfplay.moves)
-        return play_round(self.game, evaluate, self.config.search, states, keys)
+        ownership = functools.partial(self.network.ownership, variables)
+        search, selfplay = self.config.search, self.config.selfplay
+        return play_round(self.game, evaluate, search, states, keys, selfplay, ownership)
 
     def _store(
         self, replay: Replay, moves: Moves, rounds: Array
@@ -121,7 +124,9 @@ class Programs:
         draw_key, symmetry_key, step_key = jax.random.split(key, 3)
         moves, later_value = self.window.draw(replay, rounds, draw_key, self._batch)
         batch = examples.from_moves(self.network, moves, later_value)
-        return self.learner.step(state, examples.augment(batch, symmetry_key), step_key)
+        if self.config.learner.symmetries:
+            batch = examples.augment(batch, symmetry_key)
+        return self.learner.step(state, batch, step_key)
 
     def _check_memory(self) -> None:
         config = self.config

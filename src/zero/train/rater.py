@@ -89,7 +89,9 @@ class Rater:
         config = self._programs.config
         earned = config.rating_share * counters.evaluations(config)
         spent = sum(result.evaluations for result in self._results)
-        cost = counters.positions / counters.games * (SEARCH.simulations + 1)
+        # Verdicts shorten self-play's games, but these are played out.
+        length = max(counters.positions / counters.games, 4 / 3 * config.size**2)
+        cost = length * (SEARCH.simulations + 1)
         return min(MAX_GAMES, max(0, int((earned - spent) / cost)))
 
     def _play(

@@ -6,19 +6,23 @@ On a pod, every host makes each call here, and the leader writes all but the oth
 """
 
 import dataclasses
+import math
 from collections.abc import Callable, Iterator
 
 from flax import struct
 
 from zero.errors import ZeroError
 from zero.go import State
-from zero.nets.model import Model
+from zero.nets.model import Model, load_model
+from zero.nets.network import Network
 from zero.runtime import devices, files, hosts
 from zero.runtime.background import Background
 from zero.runtime.checkpoints import Checkpoints
 from zero.runtime.run_directory import RunDirectory
 from zero.search.driver import is_slim
+from zero.selfplay import endings
 from zero.selfplay.games import Moves
+from zero.train import warm_start
 from zero.train.config import TrainConfig, conflicts
 from zero.train.learner import LearnerState
 from zero.train.presets import DEFAULT_PRESET, preset
@@ -37,7 +41,11 @@ class Counters(struct.PyTreeNode):
         """Of the network, in self-play, but for the few roots that `evaluation.recall` adds."""
         moves = config.selfplay.moves
         roots = 1 if is_slim(config.search) else moves
-        return self.rounds * config.selfplay.games * (moves * config.search.simulations + roots)
+        verdicts = (
+            math.ceil(moves / endings.VERDICT_INTERVAL) if config.selfplay.played_out < 1 else 0
+        )
+        each = moves * config.search.simulations + roots + verdicts
+        return self.rounds * config.selfplay.games * each
 
 
 class Snapshot(struct.PyTreeNode):
@@ -59,26 +67,30 @@ def stored_config(run: RunDirectory) -> TrainConfig | None:
         raise ZeroError(f"{run.config}: {error}") from None
 
 
-def starting_config(run_dir: str, preset_name: str | None) -> TrainConfig:
+def starting_config(run_dir: str, preset_name: str | None, init_from: str | None) -> TrainConfig:
     """What a command's flags change: the run's own config, or else the preset.
 
-    So the command that began a run resumes it, even after a release has retuned its preset.
+    So the command that began a run resumes it, even after a release has retuned its preset. A
+    run that starts from a model takes that model's network.
     """
     stored = stored_config(RunDirectory(run_dir))
     if stored is not None and preset_name in (None, stored.preset):
         return stored
-    return preset(preset_name or DEFAULT_PRESET)
+    config = preset(preset_name or DEFAULT_PRESET)
+    return config.replace(network=load_model(init_from).network.config) if init_from else config
 
 
-def check_resumable(run: RunDirectory, config: TrainConfig, network_name: str | None) -> None:
+def check_resumable(run: RunDirectory, config: TrainConfig, network: Network) -> None:
     """Refuses a directory that holds anything but this same run."""
     stored = stored_config(run)
     if stored is None:
+        if config.init_from is not None:  # Before the directory holds a config that can't start.
+            warm_start.source_model(config.init_from, network, config.size)
         return run.require_unused()
     differences = conflicts(stored, config)
     stored_name = (run.read_config() or {}).get("custom_network")
-    if stored_name != network_name:
-        old, new = (name or "the built-in one" for name in (stored_name, network_name))
+    if stored_name != network.name:
+        old, new = (name or "the built-in one" for name in (stored_name, network.name))
         differences.append(f"the network is {old}, not {new}")
     if differences:
         raise ZeroError(

@@ -15,6 +15,7 @@ from zero.runtime import devices, hosts
 from zero.runtime.metrics import Metrics
 from zero.selfplay.games import Moves
 from zero.selfplay.summary import SampleGame, Tally
+from zero.train import warm_start
 from zero.train.programs import Programs
 from zero.train.storage import Counters, Snapshot, Storage
 
@@ -27,10 +28,10 @@ class Trainer:
         self._programs = programs
         self._storage = storage
         self._config = programs.config
+        self._flops = programs.network.flops(self._config.size)
         start = storage.restore(warn)
         if start is None:
-            learner, states = jax.device_get(jax.jit(programs.start)(np.int32(self._config.seed)))
-            start = Snapshot(learner, states, Counters())
+            start = self._first_snapshot()
         self.counters = start.counters
         self._seed = _on_devices(self._config.seed)
         self._learner = devices.replicate(start.learner)
@@ -42,6 +43,17 @@ class Trainer:
             self._store(moves, number)
         storage.continue_from(self.counters, self.model())
         self.save(self.counters.seconds)
+
+    def _first_snapshot(self) -> Snapshot:
+        config, programs = self._config, self._programs
+        learner, states = jax.jit(programs.start)(np.int32(config.seed))
+        if config.init_from is not None:
+            with hosts.together():
+                model = warm_start.source_model(config.init_from, programs.network, config.size)
+            weights = warm_start.transplant(model, learner.variables)
+            learner = learner.replace(variables=weights, averaged=weights)
+        learner, states = jax.device_get((learner, states))
+        return Snapshot(learner, states, Counters())
 
     def iterate(self) -> Metrics:
         tally, sample = self._play_until_games_end()
@@ -62,9 +74,15 @@ class Trainer:
             "positions": counters.positions,
             "evaluations": counters.evaluations(config),
             "steps": self._steps,
+            "teraflops": self.teraflops(),
             **learned,
             **tally.rates(),
         }
+
+    def teraflops(self) -> float:
+        """The network's work so far. A gradient costs three evaluations."""
+        trained_on = self._steps * self._config.learner.batch_size
+        return (self.counters.evaluations(self._config) + 3 * trained_on) * self._flops / 1e12
 
     def _play_until_games_end(self) -> tuple[Tally, SampleGame]:
         """Plays a round, and more only while some device has finished no game to learn from."""
@@ -110,11 +128,14 @@ class Trainer:
 
     def _write_game(self, sample: SampleGame) -> None:
         name = f"Zero, iteration {self.counters.iteration}"
+        score = float(sample.score)
         sgf = records.to_sgf(
             sample.actions[: int(sample.length)].tolist(),
             size=self._config.size,
-            komi=self._config.komi,
-            score=float(sample.score),
+            komi=float(sample.komi),
+            handicap=np.flatnonzero(sample.handicap).tolist(),
+            score=score,
+            result=None if sample.is_counted else "B+R" if score > 0 else "W+R",
             black=name,
             white=name,
         )
