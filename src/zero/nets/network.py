@@ -15,7 +15,7 @@ from zero.go.position import Position
 from zero.nets import flops
 from zero.nets.config import NetworkConfig
 from zero.nets.planes import input_planes
-from zero.nets.prediction import Prediction
+from zero.nets.prediction import Prediction, for_search
 from zero.nets.resnet import ResNet
 from zero.runtime import devices
 
@@ -85,9 +85,7 @@ class Network:
         return jax.tree_util.Partial(Network.predict_turned, self, variables)
 
     def evaluate(self, variables: Variables, positions: Position) -> tuple[Array, ...]:
-        """What a search needs: policy logits [B, actions], values [B], and any scores [B]."""
-        seen = self.predict(variables, positions)
-        return seen.policy_logits, seen.value, *([] if seen.score is None else [seen.score])
+        return for_search(self.predict(variables, positions))
 
     def evaluator(self, variables: Variables) -> jax.tree_util.Partial:
         """`evaluate` with these weights, as a pytree that can be passed through `jit`."""

@@ -17,3 +17,8 @@ class Prediction(struct.PyTreeNode):
     def value(self) -> Array:
         """The expected result, from -1 (a loss) to 1 (a win). [B]."""
         return jnp.tanh(self.value_logit)
+
+
+def for_search(seen: Prediction) -> tuple[Array, ...]:
+    """Policy logits [B, actions], values [B], and any scores [B]."""
+    return seen.policy_logits, seen.value, *([] if seen.score is None else [seen.score])

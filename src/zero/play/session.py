@@ -16,7 +16,7 @@ from jax import Array
 
 from zero.go.position import Position, mover_sign
 from zero.go.symmetry import SYMMETRIES
-from zero.nets.prediction import Prediction
+from zero.nets.prediction import Prediction, for_search
 from zero.search import driver
 from zero.search import tree as trees
 from zero.search.config import DEEP_SEARCH
@@ -151,7 +151,7 @@ def _evaluator(predict: Predictor, salt: Array) -> Evaluator:
         digest = stones @ (2 * jnp.arange(stones.shape[1], dtype=jnp.uint32) + 1) + salt
         # The top three bits of a multiplicative hash are as good as a random symmetry.
         seen = predict(positions, (digest * jnp.uint32(0x9E3779B1) >> 29).astype(jnp.int32))
-        return seen.policy_logits, seen.value, *([] if seen.score is None else [seen.score])
+        return for_search(seen)
 
     return evaluate
 

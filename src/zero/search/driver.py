@@ -90,9 +90,12 @@ def search_knowing(
         tree, plan = _slim_search(evaluate, positions, roots, search_key, config, explore)
         found = with_opening(_result(tree.root, plan, config))
         known = tree.known_after(found.action)
+    elif config.backend == "mctx":
+        found = with_opening(_stock_search(evaluate, positions, roots, search_key, config, explore))
     else:
-        run = _stock_search if config.backend == "mctx" else _full_search
-        found = with_opening(run(evaluate, positions, roots, search_key, config, explore))
+        leadless = roots._replace(lead=None)  # Or the tree would keep sums that nothing reads.
+        begun = _begin(positions, leadless, search_key, config, explore, config.simulations + 1)
+        found = with_opening(conclude(grow(evaluate, begun, config, config.simulations), config))
     # The root's lead stands in for the mean of the leaves', which only one of the trees keeps.
     extra = worth(roots.lead, config, positions.size)
     return found.replace(
@@ -104,20 +107,6 @@ def is_slim(config: SearchConfig) -> bool:
     """Whether a fresh search takes the layout of `slim.py`, whose levels cost more as it grows."""
     suits_device = devices.platform() != "cpu" or config.simulations <= _MOST_SLIM_ON_CPU
     return config.backend == "zero" and config.leaves == 1 and suits_device
-
-
-def _full_search(
-    evaluate: Evaluator,
-    positions: Position,
-    roots: Evaluation,
-    key: Array,
-    config: SearchConfig,
-    explore: Array,
-) -> SearchResult:
-    begun = _begin(
-        positions, roots._replace(lead=None), key, config, explore, config.simulations + 1
-    )
-    return conclude(grow(evaluate, begun, config, config.simulations), config)
 
 
 def _stock_search(
