@@ -3,12 +3,14 @@
     python experiments/ablation.py [TERAFLOPS [RECIPE...]]
 
 It trains each recipe on 9x9 until its network has computed the same amount, and rates the runs in
-one pool. A teraflop takes two cores 10 to 20 seconds. The same command resumes.
+one pool. It prints their ratings and draws them. A teraflop takes two cores 10 to 20 seconds. The
+same command resumes.
 """
 
-import json
 import sys
 from pathlib import Path
+
+import curves
 
 import zero
 
@@ -62,30 +64,35 @@ HALVINGS = 4
 SIMULATIONS = 16
 
 
-def models_of(run, halvings):
-    """The path and the teraflops of the last model, and of those nearest to each half of it."""
-    lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
-    spent = {run / f"models/{line['iteration']:06}.npz": line["teraflops"] for line in lines}
-    kept = {path: teraflops for path, teraflops in spent.items() if path.exists()}
-    goals = [max(kept.values()) / 2**halved for halved in range(halvings, -1, -1)]
-    nearest = [min(kept, key=lambda path, goal=goal: abs(kept[path] - goal)) for goal in goals]
-    return {path: kept[path] for path in nearest}
-
-
 def main(config, out, games, names=tuple(RECIPES)):
     models = {}
     for name in names:
         zero.train_model(config.replace(rating_share=0, **RECIPES[name]), out / name)
-        models |= models_of(out / name, HALVINGS if name in CURVES else 0)
-    anchor = max((path for path in models if out / names[0] in path.parents), key=models.get)
-    ratings = zero.rate_players(
-        list(models), games=games, anchor=anchor, simulations=SIMULATIONS, out=out / "games"
+        models[name] = curves.models_of(out / name, HALVINGS if name in CURVES else 0)
+    paths = [path for kept in models.values() for path in kept]
+    anchor = list(models[names[0]])[-1]
+    rated = zero.rate_players(
+        paths, games=games, anchor=anchor, simulations=SIMULATIONS, out=out / "games"
     )
+    ratings = dict(zip(paths, rated, strict=True))
+    lines = {
+        name: [(teraflops, ratings[path]) for path, teraflops in kept.items()]
+        for name, kept in models.items()
+    }
+    report(lines)
+    curves.draw(out / "ablation.svg", lines, {}, f"{names[0]}'s last model")
+
+
+def report(lines):
     print("recipe        teraflops    Elo  95% interval")
-    for (path, teraflops), rating in zip(models.items(), ratings, strict=True):
-        low, high = rating.elo_interval
-        name = path.parent.parent.name
-        print(f"{name:12}  {teraflops:9.1f}  {rating.elo:+5.0f}  {low:+.0f} to {high:+.0f}")
+    for name, curve in lines.items():
+        for teraflops, rating in curve:
+            low, high = rating.elo_interval
+            print(f"{name:12}  {teraflops:9.1f}  {rating.elo:+5.0f}  {low:+.0f} to {high:+.0f}")
+    if lines.keys() >= set(CURVES):
+        budget, last = lines["pgx"][-1]
+        share = curves.teraflops_to_reach(last.elo, lines["default"]) / budget
+        print(f"default has reached pgx's last Elo by {share:.1%} of its compute")
 
 
 if __name__ == "__main__":

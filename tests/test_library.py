@@ -1,9 +1,11 @@
 """The names that scripts use."""
 
+import math
 import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import flax.linen as nn
 import jax
@@ -11,6 +13,7 @@ import numpy as np
 import pytest
 
 import zero
+from tests.play.fakes import Fake
 from tests.runs import TINY, metrics
 from zero.go import Go
 from zero.nets.model import export_model
@@ -100,13 +103,41 @@ def test_experiments_run(script, tmp_path, capsys):
     assert "of 2 against random" in capsys.readouterr().out
 
 
-def test_the_ablation_rates_recipes_at_equal_compute(tmp_path, capsys):
-    script = runpy.run_path(EXPERIMENTS / "ablation.py")
+@pytest.fixture
+def experiment(monkeypatch):
+    """Loads a script that imports its neighbours."""
+    monkeypatch.syspath_prepend(EXPERIMENTS)
+    return lambda name: runpy.run_path(EXPERIMENTS / name)
+
+
+@pytest.mark.parametrize(
+    ("elo", "teraflops"), [(-5, 1), (50, 2), (100, 4), (200, 32), (301, math.inf)]
+)
+def test_a_curve_is_read_between_its_points(experiment, elo, teraflops):
+    curve = [(1, 0), (4, 100), (16, 100), (64, 300)]
+    rated = [(spent, SimpleNamespace(elo=rating)) for spent, rating in curve]
+    assert experiment("curves.py")["teraflops_to_reach"](elo, rated) == pytest.approx(teraflops)
+
+
+def test_a_run_is_rated_beside_outside_players(experiment, tmp_path, capsys):
+    zero.train_model(TINY.replace(iterations=2, model_interval=1), tmp_path / "run")
+    outsider = {"Passer": Fake(tmp_path).player}
+    experiment("strength.py")["main"](tmp_path / "run", tmp_path, 2, outsider, deep=2)
+    rows = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
+    assert len(rows) == 5
+    assert rows[-1].split()[:3] == ["Passer", "8", "+0"]
+    assert ">Passer</text>" in (tmp_path / "strength.svg").read_text()
+
+
+def test_the_ablation_rates_recipes_at_equal_compute(experiment, tmp_path, capsys):
+    script = experiment("ablation.py")
     assert all(TINY.replace(**changes) for changes in script["RECIPES"].values())
     config = TINY.replace(teraflops=6e-4, model_interval=1)
     script["main"](config, tmp_path, games=2, names=["default", "pgx"])
-    table = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
+    *table, verdict = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
     assert {row.split()[0] for row in table} == {"default", "pgx"}
+    assert "pgx's last Elo" in verdict
     for name in ("default", "pgx"):
+        assert f">{name}</text>" in (tmp_path / "ablation.svg").read_text()
         *_, before, last = metrics(tmp_path / name)
         assert before["teraflops"] < 6e-4 <= last["teraflops"]
