@@ -26,7 +26,7 @@ from zero.play.results import MatchResult
 from zero.play.session import Session
 from zero.runtime import devices, paths
 from zero.runtime.run_directory import RunDirectory
-from zero.search.config import SearchConfig
+from zero.search.config import SCORE_WEIGHT, SearchConfig
 from zero.search.driver import SearchResult, tree_bytes
 from zero.settings import Settings, setting
 
@@ -122,15 +122,14 @@ def search_positions(
     model = model if isinstance(model, Model) else load_model(model)
     positions = states.batched_position()
     batch = len(positions.moves)
-    player = _search_player(model, _search_config(simulations, algorithm), positions.size, batch)
+    player = _search_player(model, _judging_config(simulations, algorithm), positions.size, batch)
     key = jax.random.key(_checked_seed(seed))
     return player.search(positions, key, explore=jnp.zeros(batch, bool))
 
 
 def review_player(source: str, simulations: int, size: int) -> SearchPlayer:
-    return _search_player(
-        load_model(source), _search_config(simulations, "puct"), size, review.BATCH
-    )
+    config = _judging_config(simulations, "puct")
+    return _search_player(load_model(source), config, size, review.BATCH)
 
 
 def load_engine(source: str, config: EngineConfig) -> Engine:
@@ -257,8 +256,17 @@ def _identity(named: _Named) -> str:
 
 def _search_config(simulations: int, algorithm: str) -> SearchConfig:
     return SearchConfig(
-        algorithm=algorithm, simulations=simulations, backend="zero", root_moves=16, opening_moves=0
+        algorithm=algorithm,
+        simulations=simulations,
+        root_moves=16,
+        opening_moves=0,
+        score_weight=SCORE_WEIGHT,
     )
+
+
+def _judging_config(simulations: int, algorithm: str) -> SearchConfig:
+    """For win rates, from which a batched search can take the points' worth only roughly."""
+    return _search_config(simulations, algorithm).replace(score_weight=0)
 
 
 def _search_player(model: Model, config: SearchConfig, size: int, batch: int) -> SearchPlayer:

@@ -73,3 +73,31 @@ def test_only_allowed_moves_are_searched(session):
     session.search(50, math.inf)
     assert {each.action for each in session.candidates()} == {0, 1}
     assert not session.visits[2:].any()
+
+
+def sure_winner(positions, symmetries):
+    """Black wins anyway, but by 12 points with the centre and else by 2."""
+    has_centre = bitboard.unpack(positions.boards[:, 0])[:, 0, 2, 2]
+    sign = mover_sign(positions)
+    logits = jnp.zeros((len(sign), SIZE**2 + 1)).at[:, -1].set(-30)
+    return Prediction(logits, jnp.arctanh(0.8) * sign, score=(2 + 10 * has_centre) * sign)
+
+
+@pytest.mark.parametrize(("colour", "win_rate"), [(BLACK, 0.9), (WHITE, 0.1)])
+def test_points_choose_between_equal_moves_but_stay_out_of_the_win_rate(colour, win_rate):
+    session = Session(jax.tree_util.Partial(sure_winner), NODES)
+    session.start(Line.empty(SIZE).position(colour, komi=0.5), salt=0)
+    session.search(200, math.inf)
+    if colour == BLACK:
+        assert session.candidates()[0].action == CENTRE
+    rates = [each.win_rate for each in session.candidates() if each.visits]
+    assert rates == pytest.approx([win_rate] * len(rates), abs=0.01)
+
+
+def test_a_pass_that_ends_the_game_shows_the_count(session):
+    line = Line.empty(SIZE).play(BLACK, 0).play(WHITE, 1).play(BLACK, 2).play(WHITE, SIZE**2)
+    only_pass = np.arange(SIZE**2 + 1) == SIZE**2
+    session.start(line.position(BLACK, komi=20.5, pass_ends_game=True), 0, only_pass)
+    session.search(4, math.inf)
+    (passing,) = session.candidates()
+    assert (passing.value, passing.lead, passing.lead_spread) == pytest.approx((-1, -19.5, 0))

@@ -17,6 +17,7 @@ from zero.search import driver, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
 from zero.search.evaluation import ILLEGAL, Evaluation, Known, judge, recall
+from zero.search.selection import Puct
 from zero.selfplay.games import new_games, play_round
 
 KEY = jax.random.key(0)
@@ -233,6 +234,17 @@ def test_several_leaves_a_step_equal_simulations_one_by_one_with_virtual_loss(tu
     assert contents(search) == plain.contents()
     moments = [95, sum(leads) * rules.mover_sign(position), sum(np.square(leads))]
     np.testing.assert_allclose(search.tree.leads[0, 0], moments, rtol=1e-4)
+
+
+def test_a_simulation_under_way_never_flatters_a_move_that_is_worse_than_a_loss():
+    node = trees.Edges(
+        log_prior=jnp.log(jnp.array([0.5, 0.5])),
+        visits=jnp.array([10, 10]),
+        total=jnp.array([-15.0, -15.0]),
+        pending=jnp.array([5, 0], jnp.int16),
+        network_value=jnp.float32(-1.5),
+    )
+    assert Puct(CONFIG).select(node) == 1
 
 
 def test_a_search_that_is_continued_equals_one_that_was_not_stopped():

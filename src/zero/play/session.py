@@ -14,13 +14,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zero.go.position import Position, mover_sign
+from zero.go import scoring
+from zero.go.position import Position, is_terminal, mover_sign, play
 from zero.go.symmetry import SYMMETRIES
 from zero.nets.prediction import Prediction, for_search
 from zero.search import driver
 from zero.search import tree as trees
 from zero.search.config import DEEP_SEARCH
-from zero.search.evaluation import Evaluator
+from zero.search.evaluation import Evaluator, worth
 from zero.search.tree import NONE, Tree
 
 NODES = 32_768  # 260 MB on 19x19
@@ -197,8 +198,15 @@ def _summarise(search: driver.Search) -> tuple[Array | None, ...]:
     leads = spreads = None
     if tree.leads is not None:
         count, total, squares = tree.leads[jnp.where(children == NONE, tree.root, children)].T
-        leads = total / count * mover_sign(tree.position(tree.root))
+        leads = total / count
         spreads = jnp.sqrt(jnp.maximum(0, squares / count - leads**2))
+        position = tree.position(tree.root)
+        # A pass that ends the game makes no node.
+        ends = is_terminal(play(position, jnp.int32(position.size**2)))
+        score = scoring.score(scoring.areas_if(ends, position), position.komi)
+        leads = leads.at[-1].set(jnp.where(ends, score, leads[-1])) * mover_sign(position)
+        spreads = spreads.at[-1].multiply(~ends)
+        values = jnp.clip(values - worth(leads, DEEP_SEARCH, position.size), -1, 1)
 
     def follow(nodes: Array, _: None) -> tuple[Array, Array]:
         visits = tree.edges.visits[nodes]  # [A, A]

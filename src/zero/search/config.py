@@ -4,6 +4,7 @@ from zero.errors import ZeroError
 from zero.settings import Settings, setting
 
 MAX_SIMULATIONS = 100_000
+SCORE_WEIGHT = 0.15  # in the presets, in matches and in the engine
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -36,4 +37,4 @@ class SearchConfig(Settings):
 
 
 # For one game and a large budget, as an engine searches.
-DEEP_SEARCH = SearchConfig(algorithm="puct", leaves=16, opening_moves=0)
+DEEP_SEARCH = SearchConfig(algorithm="puct", leaves=16, opening_moves=0, score_weight=SCORE_WEIGHT)

@@ -66,7 +66,8 @@ class Puct:
     def _best(self, node: Edges, prior: Array) -> Array:
         # Virtual loss: a simulation under way counts as a lost one, so the next goes elsewhere.
         visits = node.visits + node.pending
-        values = (node.total - node.pending) / jnp.maximum(visits, 1)
+        loss = jnp.minimum(-1, node.values)  # With `score_weight`, a move can be worth less.
+        values = (node.total + loss * node.pending) / jnp.maximum(visits, 1)
         count = jnp.sum(node.visits)
         mean = (node.network_value + jnp.sum(node.total)) / (1 + count)
         q = jnp.where(visits > 0, values, self.unvisited_value(mean, prior, node.visits))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from zero.errors import ZeroError
+from zero.search.config import SCORE_WEIGHT
 from zero.train.config import TrainConfig
 
 _CPU = TrainConfig().replace(
@@ -12,7 +13,7 @@ _CPU = TrainConfig().replace(
     model_interval=40,
     rating_share=0.05,
     network={"liberties": True, "counts": True},
-    search={"score_weight": 0.15},
+    search={"score_weight": SCORE_WEIGHT},
     selfplay={
         "games": 64,
         "moves": 16,
