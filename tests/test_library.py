@@ -121,7 +121,7 @@ def test_a_curve_is_read_between_its_points(experiment, elo, teraflops):
 
 def test_a_run_is_rated_beside_outside_players(experiment, tmp_path, capsys):
     zero.train_model(TINY.replace(iterations=2, model_interval=1), tmp_path / "run")
-    outsider = {"Passer": Fake(tmp_path).player}
+    outsider = {"Passer": Fake(tmp_path, "none").player}
     experiment("strength.py")["main"](tmp_path / "run", tmp_path, 2, outsider, deep=2)
     rows = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
     assert len(rows) == 5
