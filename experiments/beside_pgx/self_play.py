@@ -20,9 +20,10 @@ from zero.nets.network import Network
 from zero.runtime import devices, process
 from zero.search import stock
 from zero.search.evaluation import ILLEGAL, Evaluation
-from zero.train.config import TrainConfig
 
-CPU = TrainConfig().replace(search={"simulations": 32, "root_moves": 16}, selfplay={"moves": 4})
+CPU = zero.preset(
+    "cpu", search={"simulations": 32, "root_moves": 16}, selfplay={"games": 128, "moves": 4}
+)
 REPEATS = 15  # Short and many, so that a drifting machine treats all alike.
 
 
@@ -40,13 +41,14 @@ class PgxSelfPlay:
 
     @jax.named_scope("rules")
     def judge(self, weights, states):
-        """pgx doesn't say which stones are in atari, so those planes stay empty, at no cost."""
+        """pgx doesn't show liberties, so those planes stay empty, at no cost."""
         size, legal = self.config.size, states.legal_action_mask
         stones = states.observation[..., : 2 * self.config.network.history]
         ones = jnp.ones_like(stones[..., :1], jnp.float32)
         komi = jnp.where(states.observation[..., -1:], 7.5, -7.5) / size
         points = legal[:, :-1].reshape(ones.shape)
-        planes = jnp.concatenate([stones, 0 * ones, 0 * ones, points, 0 * ones, komi, ones], -1)
+        atari, liberties = [0 * ones] * 2, [0 * ones] * 4 * self.config.network.liberties
+        planes = jnp.concatenate([stones, *atari, points, *liberties, 0 * ones, komi, ones], -1)
         seen = self.network.read(weights, planes)
         result = jnp.where(states.current_player == 0, *states.rewards.T)
         value = jnp.where(states.terminated, result, seen.value)

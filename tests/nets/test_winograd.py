@@ -21,7 +21,7 @@ def test_tiles_give_the_plain_convolution(size):
 
 def test_a_large_batch_is_judged_by_tiles_as_a_small_one_is_without():
     model = zero.load_model("default")
-    planes = (np.random.default_rng(0).random((32, 9, 9, 12)) < 0.3).astype(np.float32)
+    planes = (np.random.default_rng(0).random((32, 9, 9, 16)) < 0.3).astype(np.float32)
     read = jax.jit(model.network.read)
     for batch, is_tiled in [(planes, True), (planes[:4], False)]:
         assert ("conv_general" not in str(read.trace(model.variables, batch).jaxpr)) == is_tiled

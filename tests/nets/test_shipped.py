@@ -1,0 +1,40 @@
+"""What a player may count on from the model that ships."""
+
+import importlib.resources
+
+import jax
+import numpy as np
+import pytest
+from sgfmill import sgf
+
+import zero
+from tests import reference
+from tests.boards import stack
+from zero.go import Go
+
+
+def test_it_is_small():
+    assert len((importlib.resources.files("zero.nets") / "default.npz").read_bytes()) < 5e6
+
+
+def test_its_score_and_value_follow_the_komi():
+    komis = np.array([-7.5, 0.5, 7.5, 14.5, 22.5])
+    states = stack([Go(9, komi).init() for komi in komis.tolist()])
+    seen = jax.device_get(zero.load_model("default").predict(states))
+    # Strong programs agree that a komi of 7 is fair on 9x9.
+    np.testing.assert_allclose(seen.score, 7 - komis, atol=4)
+    assert (np.diff(seen.value) < 0).all()
+    assert seen.value[0] > 0.7 and seen.value[-1] < -0.7
+
+
+@pytest.mark.parametrize("size", [13, 19])
+def test_it_finishes_a_legal_game_on_a_larger_board(size, tmp_path):
+    zero.play_match("default", "default", games=1, size=size, simulations=2, out=tmp_path)
+    record = sgf.Sgf_game.from_bytes((tmp_path / "0001.sgf").read_bytes())
+    game = reference.Game.empty(size)
+    for node in record.get_main_sequence()[1:]:
+        point = node.get_move()[1]
+        game = game.play(size**2 if point is None else point[0] * size + point[1])
+        assert point is None or (game.boards.count(game.board) == 1)
+    assert game.passes == 2
+    assert reference.ownership(game.board).count(0) < size
