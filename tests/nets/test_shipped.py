@@ -22,7 +22,8 @@ def test_its_score_and_value_follow_the_komi():
     states = stack([Go(9, komi).init() for komi in komis.tolist()])
     seen = jax.device_get(zero.load_model("default").predict(states))
     # Strong programs agree that a komi of 7 is fair on 9x9.
-    np.testing.assert_allclose(seen.score, 7 - komis, atol=4)
+    assert np.interp(0, -seen.score, komis) == pytest.approx(7, abs=3)
+    np.testing.assert_allclose(np.diff(seen.score) / np.diff(komis), -1, atol=0.3)
     assert (np.diff(seen.value) < 0).all()
     assert seen.value[0] > 0.7 and seen.value[-1] < -0.7
 
