@@ -123,7 +123,8 @@ def test_a_run_is_rated_beside_outside_players(experiment, tmp_path, capsys):
     zero.train_model(TINY.replace(iterations=2, model_interval=1), tmp_path / "run")
     outsider = {"Passer": Fake(tmp_path, "none").player}
     experiment("strength.py")["main"](tmp_path / "run", tmp_path, 2, outsider, deep=2)
-    rows = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
+    table = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
+    rows = [row for row in table if "forfeited" not in row]
     assert len(rows) == 5
     assert rows[-1].split()[:3] == ["Passer", "8", "+0"]
     assert ">Passer</text>" in (tmp_path / "strength.svg").read_text()

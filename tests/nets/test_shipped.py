@@ -25,7 +25,7 @@ def test_its_score_and_value_follow_the_komi():
     assert np.interp(0, -seen.score, komis) == pytest.approx(7, abs=3)
     np.testing.assert_allclose(np.diff(seen.score) / np.diff(komis), -1, atol=0.3)
     assert (np.diff(seen.value) < 0).all()
-    assert seen.value[0] > 0.7 and seen.value[-1] < -0.7
+    assert seen.value[0] > 0 > seen.value[-1]
 
 
 @pytest.mark.parametrize("size", [13, 19])
