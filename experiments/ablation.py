@@ -2,15 +2,16 @@
 
     python experiments/ablation.py [TERAFLOPS [RECIPE...]]
 
-It trains each recipe on 9x9 until its network has computed the same amount, and rates the runs in
-one pool. It prints their ratings and draws them. A teraflop takes two cores 10 to 20 seconds. The
-same command resumes.
+It trains each recipe on 9x9 until its network has computed the same amount, and `pgx` on to four
+times that. It rates the runs in one pool, prints their ratings and draws them. A teraflop takes two
+cores 10 to 20 seconds. The same command resumes.
 """
 
 import sys
 from pathlib import Path
 
 import curves
+import results
 
 import zero
 
@@ -61,13 +62,15 @@ RECIPES = {
 }
 CURVES = ("default", "pgx")  # These have earlier models rated too, at half the compute each.
 HALVINGS = 4
+LONGER = {"pgx": 4}  # or its last model would be too weak a mark to aim at
 SIMULATIONS = 16
 
 
 def main(config, out, games, names=tuple(RECIPES)):
     models = {}
     for name in names:
-        zero.train_model(config.replace(rating_share=0, **RECIPES[name]), out / name)
+        recipe = RECIPES[name] | {"teraflops": config.teraflops * LONGER.get(name, 1)}
+        zero.train_model(config.replace(rating_share=0, **recipe), out / name)
         models[name] = curves.models_of(out / name, HALVINGS if name in CURVES else 0)
     paths = [path for kept in models.values() for path in kept]
     anchor = list(models[names[0]])[-1]
@@ -79,16 +82,9 @@ def main(config, out, games, names=tuple(RECIPES)):
         name: [(teraflops, ratings[path]) for path, teraflops in kept.items()]
         for name, kept in models.items()
     }
-    report(lines)
-    curves.draw(out / "ablation.svg", lines, {}, f"{names[0]}'s last model")
-
-
-def report(lines):
-    print("recipe        teraflops    Elo  95% interval")
-    for name, curve in lines.items():
-        for teraflops, rating in curve:
-            low, high = rating.elo_interval
-            print(f"{name:12}  {teraflops:9.1f}  {rating.elo:+5.0f}  {low:+.0f} to {high:+.0f}")
+    measure = f"Elo, with {names[0]}'s last model at 0"
+    points = [results.rated(measure, name, *each) for name in names for each in lines[name]]
+    results.publish(out, points, "Teraflops of training")
     if lines.keys() >= set(CURVES):
         budget, last = lines["pgx"][-1]
         share = curves.teraflops_to_reach(last.elo, lines["default"]) / budget
@@ -96,7 +92,7 @@ def report(lines):
 
 
 if __name__ == "__main__":
-    budget, *chosen = sys.argv[1:] or [40]
+    budget, *chosen = sys.argv[1:] or [24]
     unknown = set(chosen) - set(RECIPES)
     if unknown:
         sys.exit(f"there is no recipe {unknown.pop()}; choose from {', '.join(RECIPES)}")

@@ -1,10 +1,7 @@
-"""What the experiments with an Elo curve share: which models to rate, and how to draw them."""
+"""What the experiments with an Elo curve share: which models to rate, and how to read it."""
 
 import json
 import math
-
-import matplotlib.pyplot as plt
-import numpy as np
 
 
 def models_of(run, halvings):
@@ -28,25 +25,3 @@ def teraflops_to_reach(elo, curve):
             return earlier[0] * (teraflops / earlier[0]) ** share
         earlier = teraflops, rating.elo
     return math.inf
-
-
-def draw(path, curves, levels, zero_is):
-    """`curves` names lists of (teraflops, rating), and `levels` ratings to draw a line at."""
-    with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "zero"}):
-        figure, axes = plt.subplots(figsize=(7, 3.8), layout="constrained")
-        for name, curve in curves.items():
-            teraflops, ratings = zip(*curve, strict=True)
-            elos = np.array([rating.elo for rating in ratings])
-            margins = abs(np.transpose([rating.elo_interval for rating in ratings]) - elos)
-            axes.errorbar(teraflops, elos, margins, marker="o", capsize=3, label=name)
-        across = axes.get_yaxis_transform()
-        for name, rating in levels.items():
-            axes.axhline(rating.elo, color="grey", linewidth=0.8, linestyle="--")
-            axes.text(1.01, rating.elo, name, transform=across, fontsize=9, va="center")
-        axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.set(xlabel="Teraflops of training", ylabel=f"Elo, with {zero_is} at 0")
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(loc="lower right")
-        figure.savefig(path, metadata={"Date": None, "Creator": None})
-        plt.close(figure)

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import curves
+import results
 
 import zero
 
@@ -37,30 +38,25 @@ def katago(network, config):
 def main(run, out, games, opponents, deep=DEEP_SIMULATIONS):
     """`opponents` names outside players, the first of which is rated 0."""
     models = curves.models_of(run, HALVINGS)
-    players = {"random": "random"}
-    players |= {f"{teraflops:.3g} teraflops": path for path, teraflops in models.items()}
-    players |= {f"Zero@{deep}": (list(models)[-1], deep)} | opponents
+    *_, (last, spent) = models.items()
+    # Each is a player, its series in the figure, and its place along it.
+    rows = [("random", "random", None)]
+    rows += [(path, f"Zero, {SIMULATIONS} simulations", x) for path, x in models.items()]
+    rows += [((last, deep), f"Zero, {deep} simulations", spent)]
+    rows += [(player, name, None) for name, player in opponents.items()]
     anchor = next(iter(opponents))
-    rated = zero.rate_players(
-        list(players.values()),
+    ratings = zero.rate_players(
+        [player for player, *_ in rows],
         games=games,
         anchor=opponents[anchor],
         simulations=SIMULATIONS,
         out=out / "games",
     )
-    ratings = dict(zip(players, rated, strict=True))
-    print("player            games     Elo  95% interval")
-    for name, rating in ratings.items():
-        low, high = rating.elo_interval
-        print(f"{name:16}  {rating.games:5}  {rating.elo:+6.0f}  {low:+.0f} to {high:+.0f}")
-        for cause in rating.forfeits:
-            print(f"  forfeited: {cause}")
-    spent = list(models.values())
-    lines = {
-        f"Zero, {SIMULATIONS} simulations a move": list(zip(spent, rated[1:], strict=False)),
-        f"Zero, {deep} simulations a move": [(spent[-1], ratings[f"Zero@{deep}"])],
-    }
-    curves.draw(out / "strength.svg", lines, {name: ratings[name] for name in opponents}, anchor)
+    points = [
+        results.rated(f"Elo, with {anchor} at 0", series, x, rating)
+        for (_, series, x), rating in zip(rows, ratings, strict=True)
+    ]
+    results.publish(out, points, "Teraflops of training")
 
 
 if __name__ == "__main__":

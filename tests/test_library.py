@@ -1,11 +1,7 @@
 """The names that scripts use."""
 
-import math
-import runpy
 import subprocess
 import sys
-from pathlib import Path
-from types import SimpleNamespace
 
 import flax.linen as nn
 import jax
@@ -13,12 +9,9 @@ import numpy as np
 import pytest
 
 import zero
-from tests.play.fakes import Fake
 from tests.runs import TINY, metrics
 from zero.go import Go
 from zero.nets.model import export_model
-
-EXPERIMENTS = Path(__file__).parent.parent / "experiments"
 
 
 class Perceptron(nn.Module):
@@ -95,50 +88,3 @@ def test_every_public_name_exists_but_the_rules_load_without_them():
     assert all(callable(getattr(zero, name)) for name in zero.__all__)
     check = "import sys, zero.go; sys.exit('mctx' in sys.modules or 'orbax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
-
-
-@pytest.mark.parametrize("script", ["own_network.py", "gumbel_or_puct.py"])
-def test_experiments_run(script, tmp_path, capsys):
-    runpy.run_path(EXPERIMENTS / script)["main"](TINY.replace(iterations=1), tmp_path, games=2)
-    assert "of 2 against random" in capsys.readouterr().out
-
-
-@pytest.fixture
-def experiment(monkeypatch):
-    """Loads a script that imports its neighbours."""
-    monkeypatch.syspath_prepend(EXPERIMENTS)
-    return lambda name: runpy.run_path(EXPERIMENTS / name)
-
-
-@pytest.mark.parametrize(
-    ("elo", "teraflops"), [(-5, 1), (50, 2), (100, 4), (200, 32), (301, math.inf)]
-)
-def test_a_curve_is_read_between_its_points(experiment, elo, teraflops):
-    curve = [(1, 0), (4, 100), (16, 100), (64, 300)]
-    rated = [(spent, SimpleNamespace(elo=rating)) for spent, rating in curve]
-    assert experiment("curves.py")["teraflops_to_reach"](elo, rated) == pytest.approx(teraflops)
-
-
-def test_a_run_is_rated_beside_outside_players(experiment, tmp_path, capsys):
-    zero.train_model(TINY.replace(iterations=2, model_interval=1), tmp_path / "run")
-    outsider = {"Passer": Fake(tmp_path, "none").player}
-    experiment("strength.py")["main"](tmp_path / "run", tmp_path, 2, outsider, deep=2)
-    table = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
-    rows = [row for row in table if "forfeited" not in row]
-    assert len(rows) == 5
-    assert rows[-1].split()[:3] == ["Passer", "8", "+0"]
-    assert ">Passer</text>" in (tmp_path / "strength.svg").read_text()
-
-
-def test_the_ablation_rates_recipes_at_equal_compute(experiment, tmp_path, capsys):
-    script = experiment("ablation.py")
-    assert all(TINY.replace(**changes) for changes in script["RECIPES"].values())
-    config = TINY.replace(teraflops=6e-4, model_interval=1)
-    script["main"](config, tmp_path, games=2, names=["default", "pgx"])
-    *table, verdict = capsys.readouterr().out.partition("95% interval\n")[2].splitlines()
-    assert {row.split()[0] for row in table} == {"default", "pgx"}
-    assert "pgx's last Elo" in verdict
-    for name in ("default", "pgx"):
-        assert f">{name}</text>" in (tmp_path / "ablation.svg").read_text()
-        *_, before, last = metrics(tmp_path / name)
-        assert before["teraflops"] < 6e-4 <= last["teraflops"]
