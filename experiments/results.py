@@ -53,7 +53,7 @@ def _print(measure, points):
     print(f"{measure}, with 95% intervals")
     for _, series, x, value, low, high in points:
         place = f"{x:.3g}" if isinstance(x, float) else x or ""
-        print(f"  {series:28} {place:>9}  {value:>6{form}}  {low:{form}} to {high:{form}}")
+        print(f"  {series:28} {place:>9}  {format(value, form):>6}  {low:{form}} to {high:{form}}")
 
 
 def _draw(axes, points, is_logarithmic):

@@ -1,4 +1,4 @@
-"""How strong does a 9x9 run get, beside random play, GNU Go and KataGo?
+"""How strong are a 9x9 run and the shipped model, beside random play, GNU Go and KataGo?
 
     python experiments/strength.py RUN [KATAGO_NETWORK KATAGO_CONFIG]
 
@@ -15,9 +15,10 @@ import results
 
 import zero
 
-HALVINGS = 5
+HALVINGS = 4
 SIMULATIONS = 16  # along the curve
-DEEP_SIMULATIONS = 400  # for the last model
+DEEP_SIMULATIONS = 400
+SHIPPED_TERAFLOPS = 339  # that trained it
 KATAGO_VISITS = (1, 16, 400)
 # Zero's rules. One thread makes the most of each visit.
 KATAGO_SETTINGS = (
@@ -38,11 +39,13 @@ def katago(network, config):
 def main(run, out, games, opponents, deep=DEEP_SIMULATIONS):
     """`opponents` names outside players, the first of which is rated 0."""
     models = curves.models_of(run, HALVINGS)
-    *_, (last, spent) = models.items()
     # Each is a player, its series in the figure, and its place along it.
     rows = [("random", "random", None)]
-    rows += [(path, f"Zero, {SIMULATIONS} simulations", x) for path, x in models.items()]
-    rows += [((last, deep), f"Zero, {deep} simulations", spent)]
+    rows += [(path, f"The run, {SIMULATIONS} simulations", x) for path, x in models.items()]
+    rows += [
+        (("default", budget), f"Shipped, {budget} simulations", SHIPPED_TERAFLOPS)
+        for budget in (SIMULATIONS, deep)
+    ]
     rows += [(player, name, None) for name, player in opponents.items()]
     anchor = next(iter(opponents))
     ratings = zero.rate_players(
@@ -63,4 +66,4 @@ if __name__ == "__main__":
     if len(sys.argv) not in (2, 4):
         sys.exit(__doc__)
     outside = {"GNU Go": "gnugo"} | (katago(*sys.argv[2:]) if sys.argv[2:] else {})
-    main(Path(sys.argv[1]), Path("runs/strength"), games=20, opponents=outside)
+    main(Path(sys.argv[1]), Path("runs/strength"), games=10, opponents=outside)

@@ -50,6 +50,15 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
+@pytest.fixture(autouse=True, scope="module")
+def unload_programs():
+    """Each holds hundreds of memory maps, and XLA crashes when Linux grants it no more."""
+    import jax
+
+    yield
+    jax.clear_caches()
+
+
 @pytest.fixture
 def bucket():
     yield _BUCKET

@@ -55,10 +55,11 @@ def test_a_curve_is_read_between_its_points(experiment, elo, teraflops):
 def test_a_run_is_rated_beside_outside_players(experiment, trained_run, tmp_path):
     outsider = {"Passer": Fake(tmp_path, "none").player}
     experiment("strength").main(trained_run, tmp_path, 2, outsider, deep=2)
-    random, first, last, deep, passer = published(tmp_path)
+    random, first, last, shipped, deep, passer = published(tmp_path)
     assert (random[:2], passer) == (("random", ""), ("Passer", "", 0))
     spent = [line["teraflops"] for line in metrics(trained_run)]
-    assert [float(point[1]) for point in (first, last, deep)] == [spent[2], spent[5], spent[5]]
+    assert [float(point[1]) for point in (first, last)] == [spent[2], spent[5]]
+    assert (shipped[0], deep[0]) == ("Shipped, 16 simulations", "Shipped, 2 simulations")
 
 
 def test_the_ablation_rates_recipes_at_equal_compute(experiment, tmp_path, capsys):

@@ -28,6 +28,16 @@ def test_its_score_and_value_follow_the_komi():
     assert seen.value[0] > 0 > seen.value[-1]
 
 
+@pytest.mark.parametrize("komi", [-32.5, 47.5])
+def test_neither_side_gives_up_the_board_when_the_komi_decides_the_game(komi, tmp_path):
+    """Each is 40 points from fair. If one side stopped trying, the other would take all 81."""
+    zero.play_match("default", "default", games=8, komi=komi, simulations=16, out=tmp_path)
+    records = [sgf.Sgf_game.from_bytes(path.read_bytes()) for path in tmp_path.glob("*.sgf")]
+    results = [record.get_root().get("RE") for record in records]
+    leads = [komi + float(result[2:]) * (1 if result[0] == "B" else -1) for result in results]
+    assert np.median(np.abs(leads)) < 81 / 2
+
+
 @pytest.mark.parametrize("size", [13, 19])
 def test_it_finishes_a_legal_game_on_a_larger_board(size, tmp_path):
     zero.play_match("default", "default", games=1, size=size, simulations=2, out=tmp_path)

@@ -23,6 +23,8 @@ from zero.train.learner import Learner, LearnerState
 
 # Every random key is the seed, one of these streams, and a counter that checkpoints hold.
 _INIT, _PLAY, _LEARN = range(3)
+# The host runs ahead of the devices. If it filled their queues, CPU devices could deadlock.
+_MOST_CALLS_AHEAD = 8
 
 
 class Programs:
@@ -65,9 +67,10 @@ class Programs:
         """Calls `learn` as often as it takes, and returns the report of each call."""
         calls = [(devices.replicate(np.int32(steps)),)] if self.learns_in_one_call else [()] * steps
         reports = []
-        for count in calls:  # Nothing is read here, so the host runs ahead of the devices.
+        for count in calls:
             state, report = self.learn(state, replay, seed, rounds, *count)
             reports.append(report)
+            jax.block_until_ready(reports[-_MOST_CALLS_AHEAD - 1 : -_MOST_CALLS_AHEAD])
         return state, reports
 
     def _play(

@@ -40,7 +40,7 @@ class Trainer:
         self._replay = programs.empty_replay()
         # Storing the same rounds again, in order, rebuilds the same window.
         for number, moves in storage.rounds_in_window(self.counters.rounds):
-            self._store(moves, number)
+            jax.block_until_ready(self._store(moves, number))
         storage.continue_from(self.counters, self.model())
         self.save(self.counters.seconds)
 
