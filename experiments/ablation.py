@@ -7,7 +7,8 @@ times that. It rates the runs in one pool, prints their ratings and draws them. 
 cores 10 to 20 seconds. The same command resumes.
 """
 
-import sys
+import argparse
+import math
 from pathlib import Path
 
 import curves
@@ -15,7 +16,8 @@ import results
 
 import zero
 
-# Each undoes one choice, but for `pgx`, which is that library's AlphaZero example at our size.
+# `pgx` is that library's AlphaZero example at our size. Each of the others undoes one choice, with
+# whatever rests on it.
 RECIPES = {
     "default": {},
     "pgx": {
@@ -88,13 +90,16 @@ def main(config, out, games, names=tuple(RECIPES)):
     if lines.keys() >= set(CURVES):
         budget, last = lines["pgx"][-1]
         share = curves.teraflops_to_reach(last.elo, lines["default"]) / budget
-        print(f"default has reached pgx's last Elo by {share:.1%} of its compute")
+        when = f"by {share:.1%} of its compute" if math.isfinite(share) else "never"
+        print(f"default reaches pgx's last Elo: {when}")
 
 
 if __name__ == "__main__":
-    budget, *chosen = sys.argv[1:] or [24]
-    unknown = set(chosen) - set(RECIPES)
-    if unknown:
-        sys.exit(f"there is no recipe {unknown.pop()}; choose from {', '.join(RECIPES)}")
-    equal = zero.preset("cpu", teraflops=float(budget), model_interval=2)
-    main(equal, Path(f"runs/ablation-{budget}"), games=64, names=chosen or tuple(RECIPES))
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("teraflops", nargs="?", type=float, default=24, help="[24]")
+    parser.add_argument("recipes", nargs="*", default=tuple(RECIPES), help=", ".join(RECIPES))
+    asked = parser.parse_args()
+    if unknown := set(asked.recipes) - set(RECIPES):
+        parser.error(f"there is no recipe {unknown.pop()}; choose from {', '.join(RECIPES)}")
+    equal = zero.preset("cpu", teraflops=asked.teraflops, model_interval=2)
+    main(equal, Path(f"runs/ablation-{asked.teraflops:g}"), games=32, names=asked.recipes)

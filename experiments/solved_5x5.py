@@ -18,10 +18,12 @@ def main(config, out, games, opponents):
     found = zero.search_positions(model, empty, simulations=64)
     row, column = divmod(int(found.action[0]), config.size)
     print(f"first move: row {row + 1}, column {column + 1}; value {found.value[0]:+.2f}")
-    for opponent in (*opponents, out):
-        result = zero.play_match(model, opponent, games=games, simulations=64, empty_board=True)
+    # Against itself, the model would only repeat one game.
+    for opponent, count in [*((each, games) for each in opponents), (out, 2)]:
+        result = zero.play_match(model, opponent, games=count, simulations=64, empty_board=True)
         black = result.as_black
-        print(f"as Black, won {black.wins} of {black.games} against {opponent}")
+        print(f"as Black, won {black.wins} of {black.games} against {opponent}", end="; ")
+        print(f"distinct games in either colour: {result.distinct_games}")
 
 
 if __name__ == "__main__":

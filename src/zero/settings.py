@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import math
 import numbers
+import os
 import typing
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
@@ -11,11 +12,11 @@ from typing import Any, Self
 from zero.errors import ZeroError
 
 _INT32_MAX = 2**31 - 1  # Counts reach the device as int32.
-_KINDS: dict[type, tuple[type, str]] = {
+_KINDS: dict[type, tuple[Any, str]] = {
     bool: (bool, "true or false"),
     int: (numbers.Integral, "a whole number"),
     float: (numbers.Real, "a number"),
-    str: (str, "text"),
+    str: (str | os.PathLike, "text"),
 }
 
 

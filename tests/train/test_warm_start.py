@@ -10,12 +10,15 @@ from zero.cli.main import main
 from zero.go import Go
 
 
-def test_a_run_starts_as_its_source_plays_on_a_larger_board_with_more_blocks(trained_run, tmp_path):
+def test_a_run_starts_as_its_source_plays_on_a_larger_board_with_more_blocks(
+    trained_run, tmp_path, capsys
+):
     source, run = tmp_path / "source.npz", tmp_path / "run"
     shutil.copy(trained_run / "models/000006.npz", source)
     command = f"train --preset smoke --run-dir {run} --init-from {source} --size 4"
     command += " --network.blocks 2 --search.simulations 2 --selfplay.games 8 --iterations"
     assert main([*command.split(), "0"]) == 0
+    assert "2 blocks of 8 channels" in "".join(capsys.readouterr())
     states = jax.vmap(lambda point: Go(4).step(Go(4).init(), point))(np.arange(5))
     old, new = zero.load_model(source), zero.load_model(run)
     assert (new.size, new.network.config.blocks, new.network.config.channels) == (4, 2, 8)
@@ -41,7 +44,7 @@ def test_a_source_that_does_not_fit_is_refused_before_a_run_is_made(
     trained_run, tmp_path, network, cause
 ):
     with pytest.raises(zero.ZeroError, match=cause):
-        zero.train_model(TINY.replace(init_from=str(trained_run), network=network), tmp_path / "a")
+        zero.train_model(TINY.replace(init_from=trained_run, network=network), tmp_path / "a")
     assert not list(tmp_path.iterdir())
 
 

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="M", help="time this model, not the preset's network")
     parser.add_argument("--trace", metavar="D", help="write a profile here, for Perfetto or XProf")
     parser.add_argument("--json", action="store_true", help="print the rates as JSON")
-    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset"})
+    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset", "init_from"})
 
 
 def run(arguments: argparse.Namespace) -> None:

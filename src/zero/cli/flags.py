@@ -49,6 +49,6 @@ def add_settings(
 
 def changes(arguments: argparse.Namespace, settings: Settings) -> dict[str, Any]:
     """The flags that were given, as `Settings.replace` takes them."""
-    given = {name: getattr(arguments, name) for name, _, _ in walk(settings)}
+    given = {name: getattr(arguments, name, None) for name, _, _ in walk(settings)}
     flat = {name: value for name, value in given.items() if value is not None}
     return traverse_util.unflatten_dict(flat, sep=".")

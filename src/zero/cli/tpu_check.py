@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tpu", default="v5e-8", help="v4, v5e, v5p or v6e, and a size [v5e-8]")
     parser.add_argument("--model", metavar="M", help="whose games measure the depth of the trees")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    flags.add_settings(parser, PRESETS[_PRESET], skip={"preset"})
+    flags.add_settings(parser, PRESETS[_PRESET], skip={"preset", "init_from"})
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -57,6 +57,9 @@ def train_model(
             f"{verb} in {run.path}: {config.size}x{config.size} on {devices.describe()}. "
             "Ctrl-C saves and stops."
         )
+        if config.init_from and not iteration and built.custom is None:
+            shape = f"{config.network.blocks} blocks of {config.network.channels} channels"
+            display.say(f"Its network is that of {config.init_from}, with {shape}.")
         budget = Budget(config, iteration, trainer.counters.seconds, started, trainer.teraflops())
         journal.rate(trainer.counters, stop.is_requested)  # A stop may have cut this one short.
         while _all_go_on(budget, stop):
