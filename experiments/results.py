@@ -36,7 +36,7 @@ def publish(out, points, x_label, is_logarithmic=True):
             _print(measure, shown)
             _draw(axes, shown, is_logarithmic)
             axes.set(xlabel=x_label, ylabel=measure)
-        row[0, 0].legend(loc="lower right")
+        row[0, 0].legend(loc="best")
         figure.tight_layout()
         figure.savefig(out / "figure.svg", metadata={"Date": None, "Creator": None})
         plt.close(figure)
