@@ -1,4 +1,4 @@
-"""Does self-play find the solution of 5x5? About 8 minutes.
+"""Does self-play find the solution of 5x5? About 10 minutes.
 
 Black takes all 25 points by starting in the centre (van der Werf et al. 2003), and at komi 24.5
 nothing less wins.
@@ -27,4 +27,5 @@ def main(config, out, games, opponents):
 
 
 if __name__ == "__main__":
-    main(zero.preset("smoke", komi=24.5), Path("runs/solved-5x5"), 100, ["random", "gnugo"])
+    config = zero.preset("smoke", komi=24.5, iterations=60)
+    main(config, Path("runs/solved-5x5"), 100, ["random", "gnugo"])
