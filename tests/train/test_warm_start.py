@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import jax
 import numpy as np
@@ -46,6 +48,23 @@ def test_a_source_that_does_not_fit_is_refused_before_a_run_is_made(
     with pytest.raises(zero.ZeroError, match=cause):
         zero.train_model(TINY.replace(init_from=trained_run, network=network), tmp_path / "a")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_command_reads_its_source_before_jax_has_fixed_its_devices():
+    program = """
+import jax
+from zero.cli import train
+from zero.cli.main import main
+
+def count_devices(config, run_dir):
+    jax.config.update("jax_num_cpu_devices", 3)
+    print(config.network.channels, jax.device_count())
+
+train.train_model = count_devices
+main("train --preset tpu-9x9 --run-dir absent --init-from default".split())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("32 3\n", "")
 
 
 def test_a_missing_source_is_named(tmp_path, capsys):

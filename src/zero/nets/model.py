@@ -69,6 +69,12 @@ def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None
     return dataclasses.replace(model, variables=jax.device_put(variables))
 
 
+def network_of(path: str | os.PathLike[str]) -> NetworkConfig:
+    """A model's network. Unlike `load_model`, this starts no device, so JAX can still be set up."""
+    header, _ = _read(path)
+    return NetworkConfig().replace(**header.get("network", {}))
+
+
 def export_model(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:
     """Writes a run's latest model alone, whatever its network. Returns the model's iteration."""
     header, variables = _read(source)

@@ -13,7 +13,7 @@ from flax import struct
 
 from zero.errors import ZeroError
 from zero.go import State
-from zero.nets.model import Model, load_model
+from zero.nets.model import Model, network_of
 from zero.nets.network import Network
 from zero.runtime import devices, files, hosts
 from zero.runtime.background import Background
@@ -77,7 +77,7 @@ def starting_config(run_dir: str, preset_name: str | None, init_from: str | None
     if stored is not None and preset_name in (None, stored.preset):
         return stored
     config = preset(preset_name or DEFAULT_PRESET)
-    return config.replace(network=load_model(init_from).network.config) if init_from else config
+    return config.replace(network=network_of(init_from)) if init_from else config
 
 
 def check_resumable(run: RunDirectory, config: TrainConfig, network: Network) -> None:
