@@ -18,7 +18,7 @@ import zero
 HALVINGS = 4
 SIMULATIONS = 16  # along the curve
 DEEP_SIMULATIONS = 400
-SHIPPED_TERAFLOPS = 339  # that trained it
+SHIPPED_TERAFLOPS = 699  # that trained it
 KATAGO_VISITS = (1, 16, 400)
 # Zero's rules. One thread makes the most of each visit.
 KATAGO_SETTINGS = (
