@@ -97,6 +97,9 @@ def test_a_damaged_checkpoint_costs_only_its_own_iterations(run_dir, trained_run
 
 
 def test_a_longer_limit_goes_on_and_nothing_recompiles(run_dir, trained_run, monkeypatch):
+    # A process compiles the rater at its first rating, whatever tests came before this one.
+    jax.clear_caches()
+    zero.train_model(TINY.replace(iterations=9), shutil.copytree(run_dir, run_dir.with_name("b")))
     lowered, seen = [], []
 
     def listen(event, duration, **details):
