@@ -26,6 +26,8 @@ from zero.train.storage import Storage, check_resumable
 from zero.train.supervised import SupervisedPrograms, SupervisedTrainer
 from zero.train.trainer import Trainer
 
+Parts = tuple[Callable[..., Learning], Callable[..., Storage], Callable[..., Trainer]]
+
 
 def train_model(
     config: RunConfig, run_dir: str | os.PathLike[str], *, network: nn.Module | None = None
@@ -37,7 +39,16 @@ def train_model(
     module to train in the place of the ResNet: `network(planes, train)` returns a `Prediction`.
     On a pod, every host makes the same call (docs/pods.md).
     """
-    make_programs, make_storage, make_trainer = _parts_of(config)
+    return run_loop(config, run_dir, _parts_of(config), network)
+
+
+def run_loop(
+    config: RunConfig,
+    run_dir: str | os.PathLike[str],
+    parts: Parts,
+    network: nn.Module | None = None,
+) -> Model:
+    make_programs, make_storage, make_trainer = parts
     started = time.monotonic()
     process.configure()
     batch = config.learner.batch_size
@@ -95,9 +106,7 @@ def train_model(
         return trainer.model()
 
 
-def _parts_of(
-    config: RunConfig,
-) -> tuple[Callable[..., Learning], Callable[..., Storage], Callable[..., Trainer]]:
+def _parts_of(config: RunConfig) -> Parts:
     if isinstance(config, TrainConfig):
         return Programs, SelfPlayStorage, SelfPlayTrainer
     if isinstance(config, SupervisedConfig):
