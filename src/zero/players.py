@@ -8,15 +8,13 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from zero.alphago.system import AlphaGo
 from zero.errors import ZeroError
 from zero.go import Go, State
-from zero.nets.model import Model, from_stored, read_stored
+from zero.nets.model import Model, load_model
 from zero.play import review
 from zero.play.engine import Engine, EngineConfig
 from zero.play.gtp import player as gtp_player
@@ -30,7 +28,6 @@ from zero.runtime import devices, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.search.config import SCORE_WEIGHT, SearchConfig
 from zero.search.driver import SearchResult, tree_bytes
-from zero.search.evaluation import Evaluator
 from zero.settings import Settings, setting
 
 DEFAULT_SIMULATIONS = 32
@@ -40,17 +37,6 @@ _BUILT_IN = ("random", "gnugo")
 
 Source = Model | str | os.PathLike[str]
 Entrant = Source | tuple[Source, int]
-
-
-def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None) -> Model:
-    """Reads a model file, a run directory's latest model, or "default", the one that ships.
-
-    A model trained with a Flax module of your own needs that module again, as `network`.
-    """
-    header, variables = read_stored(path)
-    if "parts" in header:
-        return AlphaGo.from_stored(path, header, variables)
-    return from_stored(path, header, variables, network)
 
 
 def play_match(
@@ -141,18 +127,14 @@ def search_positions(
     return player.search(positions, key, explore=jnp.zeros(batch, bool))
 
 
-def review_player(model: Model, simulations: int, size: int) -> SearchPlayer:
+def review_player(source: str, simulations: int, size: int) -> SearchPlayer:
     config = _judging_config(simulations, "puct")
-    return _search_player(model, config, size, review.BATCH)
+    return _search_player(load_model(source), config, size, review.BATCH)
 
 
-def engine_of(model: Model, config: EngineConfig) -> Engine:
-    only_size = None if model.network.config.fits_any_board else model.size
-    predict = model.network.predictor(model.variables)
-    if isinstance(model, AlphaGo):
-        search = model.search_config(model.mix.leaves)
-        return Engine(Session(predict, config=search, judges=model.judges()), config, only_size)
-    return Engine(Session(predict), config, only_size)
+def load_engine(source: str, config: EngineConfig) -> Engine:
+    model = load_model(source)
+    return Engine(Session(model.network.predictor(model.variables)), config)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -259,13 +241,10 @@ def _identity(named: _Named) -> str:
     """
     digest = hashlib.sha256()
     if named.model:
-        used, search = named.model.variables, named.config.algorithm
-        if isinstance(named.model, AlphaGo):
-            used = {name: part.variables for name, part in named.model.parts.items()}
-            search = str(dataclasses.asdict(named.model.mix))
-        for weights in jax.tree.leaves(used):
+        for weights in jax.tree.leaves(named.model.variables):
             digest.update(np.asarray(weights).tobytes())
-        return f"model {digest.hexdigest()[:16]}, {search}, {named.config.simulations} simulations"
+        search = f"{named.config.algorithm}, {named.config.simulations} simulations"
+        return f"model {digest.hexdigest()[:16]}, {search}"
     if named.program:
         command, seconds = named.program.command, named.program.move_seconds
         for path in filter(os.path.isfile, (word.rpartition("=")[2] for word in command)):
@@ -291,12 +270,10 @@ def _judging_config(simulations: int, algorithm: str) -> SearchConfig:
 
 
 def _search_player(model: Model, config: SearchConfig, size: int, batch: int) -> SearchPlayer:
-    model.require_size(size)
-    evaluate: Evaluator = model.network.evaluator(model.variables)
-    if isinstance(model, AlphaGo):
-        evaluate, config = model.judges(), model.search_config(config.simulations)
+    if size != model.size:
+        model.network.check_weights(model.variables, size)
     devices.require_memory({"search trees (simulations)": batch * tree_bytes(config, size)})
-    return SearchPlayer(evaluate, config)
+    return SearchPlayer(model.network.evaluator(model.variables), config)
 
 
 def _checked_seed(seed: int) -> int:

@@ -14,17 +14,12 @@ from zero.errors import ZeroError
 # Each is a module of this package, with `add_arguments(parser)` and `run(arguments)`.
 COMMANDS = {
     "train": "train a network by self-play, or resume a run",
-    "dataset": "make a data set from game records, or from a run's self-play",
-    "supervised": "train a network on a data set, or resume such a run",
-    "alphago": "train the 2016 AlphaGo, a stage at a time or all of them, or resume",
     "export": "write a run's latest model to one file",
     "gtp": "play and analyse as a GTP engine, in Sabaki, Lizzie, GoGui or a referee",
     "match": "play two players against each other: models, GNU Go or any GTP program",
     "rate": "give players Elo ratings, from games among them",
     "show": "print the last position of a game record",
     "analyze": "review a game record move by move",
-    "serve": "play, analyse, review and watch a run in a browser",
-    "report": "write a run's curves, openings and settings as one HTML file",
     "tpu-check": "compile a preset for a TPU that isn't attached: does it fit, and what is slow?",
     "tpu-smoke": "check that this machine's TPU or GPU computes what its CPU does",
     "bench": "time the rules, the network, search, self-play and the learner on this machine",

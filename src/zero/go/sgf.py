@@ -1,7 +1,6 @@
 """SGF as a tree of pysgf nodes, from bytes and back to text. Knows nothing of the rules."""
 
 import re
-from collections.abc import Iterator
 
 import chardet
 from chardet.registry import lookup_encoding
@@ -28,24 +27,6 @@ _NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 
 def parse_tree(data: bytes) -> tuple[GoNode, bool]:
     """The root of the first game, and whether more games follow it."""
-    text, start = _first_game(data)
-    root, end = _link_nodes(text, start)
-    return root, _GAME_START.search(text, end) is not None
-
-
-def parse_trees(data: bytes) -> Iterator[GoNode]:
-    """The root of each game, up to the first that is damaged."""
-    text, start = _first_game(data)
-    while True:
-        root, end = _link_nodes(text, start)
-        yield root
-        if not (following := _GAME_START.search(text, end)):
-            return
-        start = following.start()
-
-
-def _first_game(data: bytes) -> tuple[str, int]:
-    """The file's text, and where its first game starts."""
     if len(data) > MAX_BYTES:
         raise ZeroError(f"the file is over the limit of {MAX_BYTES // 10**6} MB")
     text = _decode(data)
@@ -54,7 +35,8 @@ def _first_game(data: bytes) -> tuple[str, int]:
     start = _GAME_START.search(text)
     if not start:
         raise ZeroError("this is not an SGF game record" if text.strip() else "the file is empty")
-    return text, start.start()
+    root, end = _link_nodes(text, start.start())
+    return root, _GAME_START.search(text, end) is not None
 
 
 def _decode(data: bytes) -> str:

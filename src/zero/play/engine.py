@@ -38,11 +38,7 @@ class EngineConfig(Settings):
 
 
 class Engine:
-    def __init__(
-        self, session: Session, config: EngineConfig, only_size: int | None = None
-    ) -> None:
-        """`only_size` is for a network that plays no other board."""
-        self.only_size = only_size
+    def __init__(self, session: Session, config: EngineConfig) -> None:
         self.session = session
         self.config = config
         self._chance = np.random.default_rng(config.seed)

@@ -8,9 +8,10 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 from etils import epath
+from flax import serialization
 
 from zero.errors import ZeroError
-from zero.runtime import files, hosts, paths, trees
+from zero.runtime import files, hosts, paths
 from zero.runtime.paths import Path
 
 KEPT = 2  # The older one serves if the disk damaged the newer.
@@ -48,7 +49,7 @@ class Checkpoints:
         return sorted(self._manager.all_steps())
 
     def save(self, iteration: int, tree: Any) -> None:
-        state = trees.to_dicts(tree)
+        state = serialization.to_state_dict(tree)
         # Asked first, since a failed write makes each of Orbax's threads print a traceback.
         needed = sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves(state)) + _OVERHEAD_BYTES
         if (
@@ -65,7 +66,7 @@ class Checkpoints:
         """A tree with the structure of `like`."""
         try:
             state = self._manager.restore(iteration, args=ocp.args.PyTreeRestore())
-            return trees.from_dicts(like, state)
+            return serialization.from_state_dict(like, state)
         except Exception as error:  # Orbax wraps a failed read in a bare Exception.
             raise ZeroError(
                 f"can't read checkpoint {iteration} in {self._directory}: {_cause(error)}"

@@ -4,7 +4,7 @@ B is the batch, A the actions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import chex
 import jax
@@ -13,15 +13,13 @@ import numpy as np
 from jax import Array
 
 from zero.go import position as rules
-from zero.go import scoring, symmetry
+from zero.go import scoring
 from zero.go.position import Position
 from zero.runtime.packing import pack
 from zero.search.config import SearchConfig
 
 ILLEGAL = float(np.finfo(np.float32).min)  # The logit that mctx itself gives an invalid action.
 RECALL_PARTS = 8
-
-Result = TypeVar("Result")
 
 # B positions to the fields of an `Evaluation`, of which it may leave out the last.
 Evaluator = Callable[[Position], tuple[Array, ...]]
@@ -36,17 +34,6 @@ class Evaluation(NamedTuple):
 
     def with_lead(self) -> "Evaluation":
         return self._replace(lead=jnp.zeros_like(self.value)) if self.lead is None else self
-
-
-def under_random_symmetries(evaluate: Evaluator, key: Array) -> Evaluator:
-    """Evaluates d_i(s) for each position s, with d_i one of the 8 symmetries (Silver et al.)."""
-
-    def evaluate_turned(positions: Position) -> tuple[Array, ...]:
-        chosen = symmetry.hashed(positions, jax.random.bits(key, positions.moves.shape, jnp.uint32))
-        logits, *values = evaluate(jax.vmap(symmetry.transform_position)(positions, chosen))
-        return jax.vmap(symmetry.transform_policy)(logits, symmetry.inverse(chosen)), *values
-
-    return evaluate_turned
 
 
 def worth(lead: Array | None, config: SearchConfig, size: int) -> Array | float:
@@ -69,12 +56,8 @@ class Known(NamedTuple):
 
 @jax.named_scope("rules")
 def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Evaluation:
-    return by_the_rules(config, positions, Evaluation(*evaluate(positions)))
-
-
-def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) -> Evaluation:
     """Gives moves that aren't to be searched the logit ILLEGAL, and finished games their result."""
-    logits, value, lead = seen
+    logits, value, lead = Evaluation(*evaluate(positions))
     allowed = jax.vmap(rules.legal_actions)(positions)
     chex.assert_equal_shape([logits, allowed])
     chex.assert_equal_shape([value, positions.moves])
@@ -101,27 +84,18 @@ def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) ->
 def recall(
     evaluate: Evaluator, config: SearchConfig, positions: Position, known: Known
 ) -> Evaluation:
-    """Judges only the positions that aren't known.
+    """Judges only the positions that aren't known, a part of the batch at a time.
 
     A move leads to a node of its own search, so few are new: a game's first position, one where
     superko bars more than simple ko, and one after an opening move that was drawn unsearched.
     """
-    is_new = jnp.any(pack(positions).words != pack(known.position).words, axis=1)
-    return for_some(
-        lambda some: judge(evaluate, config, some).with_lead(), positions, is_new, known.evaluation
-    )
-
-
-def for_some(
-    function: Callable[[Position], Result], positions: Position, is_wanted: Array, others: Result
-) -> Result:
-    """Calls `function` on a part of the batch at a time, until it has seen the wanted positions."""
     games = len(positions.moves)
 
-    def judge_some(carry: tuple[Result, Array]) -> tuple[Result, Array]:
+    def judge_some(carry: tuple[Evaluation, Array]) -> tuple[Evaluation, Array]:
         some = jnp.flatnonzero(carry[1], size=-(-games // RECALL_PARTS), fill_value=games)
         chosen = jax.tree.map(lambda field: field.at[some].get(mode="clip"), positions)
-        judged = function(chosen), jnp.bool(False)
+        judged = judge(evaluate, config, chosen).with_lead(), jnp.bool(False)
         return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, judged)
 
-    return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, (others, is_wanted))[0]
+    start = known.evaluation, jnp.any(pack(positions).words != pack(known.position).words, axis=1)
+    return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, start)[0]

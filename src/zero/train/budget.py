@@ -4,13 +4,13 @@ import collections
 import statistics
 import time
 
-from zero.train.config import RunConfig
+from zero.train.config import TrainConfig
 
 
 class Budget:
     def __init__(
         self,
-        config: RunConfig,
+        config: TrainConfig,
         iteration: int,
         seconds: float,
         started: float,

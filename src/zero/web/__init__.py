@@ -1,1 +1,0 @@
-"""The board in a browser, and a run on one page."""
