@@ -73,7 +73,7 @@ benchmark-search: $(VENV)/.installed-dev ## Time the search beside pgx with stoc
 benchmark-selfplay: $(VENV)/.installed-dev ## Time self-play beside pgx with stock mctx
 	$(BIN)/python experiments/beside_pgx/self_play.py
 
-check-tpu: $(VENV)/.installed-dev ## Compile the TPU presets for three slices, with no TPU attached
+check-tpu: $(VENV)/.installed-dev ## Compile the large presets for TPUs, with no TPU attached
 	$(INSTALL) '.[tpu]'
 	$(BIN)/pytest -s tests/diagnostics/check_tpu_presets.py
 

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import matplotlib.pyplot as plt
 import numpy as np
 
+ACCURACY = "Expert moves predicted"
+VALUE_ERROR = "Value error"
+
 
 class Point(NamedTuple):
     measure: str
@@ -20,6 +23,14 @@ def rated(measure, series, x, rating):
     for cause in rating.forfeits:
         print(f"forfeited: {cause}")
     return Point(measure, series, x, rating.elo, *rating.elo_interval)
+
+
+def predicted(series, x, found):
+    """From `zero.measure_predictions`."""
+    return [
+        Point(ACCURACY, series, x, found.accuracy, *found.accuracy_interval),
+        Point(VALUE_ERROR, series, x, found.value_error, *found.value_error_interval),
+    ]
 
 
 def publish(out, points, x_label, is_logarithmic=True):

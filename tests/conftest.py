@@ -74,3 +74,14 @@ def trained_run(tmp_path_factory):
     run_dir = tmp_path_factory.mktemp("trained") / "run"
     zero.train_model(TINY.replace(iterations=6), run_dir)
     return run_dir
+
+
+@pytest.fixture(scope="session")
+def paper_run(tmp_path_factory):
+    """The same for twelve iterations of the paper's algorithm."""
+    import zero
+    from tests.runs import TINY_PAPER
+
+    run_dir = tmp_path_factory.mktemp("paper") / "run"
+    zero.train_model(TINY_PAPER.replace(iterations=12), run_dir)
+    return run_dir

@@ -23,10 +23,25 @@ TINY = zero.preset(
     replay={"positions": 192},
     learner={"batch_size": 32},
 )
+TINY_PAPER = zero.preset(
+    "paper-small",
+    size=3,
+    komi=2.5,
+    checkpoint_interval=2,
+    model_interval=1,
+    rating_share=0,
+    network={"blocks": 1, "channels": 8},
+    search={"simulations": 4, "opening_moves": 2},
+    selfplay={"games": 16, "moves": 8},
+    resignation={"false_rate": 0.5, "never": 0.5},
+    replay={"games": 32, "positions": 512},
+    gate={"games": 6, "steps": 16},
+    learner={"batch_size": 32},
+)
 TINY_FLAGS = [
     f"--{name.replace('_', '-')}={value}"
     for name, _, value in walk(TINY)
-    if value is not None and name != "minutes"
+    if value not in (None, ()) and name != "minutes"
 ]
 
 

@@ -8,10 +8,19 @@ from types import SimpleNamespace
 
 import pytest
 
+import zero
 from tests.play.fakes import Fake
-from tests.runs import TINY, metrics
+from tests.runs import TINY, TINY_PAPER, contents, metrics
 
 EXPERIMENTS = Path(__file__).parent.parent / "experiments"
+TINY_SUPERVISED = {
+    "iterations": 2,
+    "steps": 2,
+    "tested": 0,
+    "model_interval": 1,
+    "network": TINY_PAPER.network,
+    "learner": {"batch_size": 32},
+}
 
 
 @pytest.fixture
@@ -19,6 +28,13 @@ def experiment(monkeypatch):
     """Loads a script that imports its neighbours."""
     monkeypatch.syspath_prepend(EXPERIMENTS)
     return lambda name: SimpleNamespace(**runpy.run_path(EXPERIMENTS / f"{name}.py"))
+
+
+@pytest.fixture(scope="module")
+def experts(trained_run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("experts") / "data"
+    zero.make_dataset(trained_run, folder, held_out=0.3)
+    return folder
 
 
 def published(out):
@@ -32,9 +48,8 @@ def published(out):
     return [(row["series"], row["x"], float(row["value"])) for row in rows]
 
 
-@pytest.mark.parametrize("script", ["own_network", "gumbel_or_puct"])
-def test_scripts_that_train_and_play(experiment, script, tmp_path, capsys):
-    experiment(script).main(TINY.replace(iterations=1), tmp_path, games=2)
+def test_a_network_of_ones_own(experiment, tmp_path, capsys):
+    experiment("own_network").main(TINY.replace(iterations=1), tmp_path, games=2)
     assert "of 2 against random" in capsys.readouterr().out
 
 
@@ -72,3 +87,40 @@ def test_the_ablation_rates_recipes_at_equal_compute(experiment, tmp_path, capsy
     for name, budget in {"default": 4e-4, "pgx": 16e-4}.items():
         *_, before, last = metrics(tmp_path / name)
         assert before["teraflops"] < budget <= last["teraflops"]
+
+
+def test_gumbel_or_puct(experiment, tmp_path):
+    experiment("gumbel_or_puct").main(TINY.replace(iterations=1), [4], 2, 2, tmp_path)
+    puct, gumbel = published(tmp_path)
+    assert (puct[:2], gumbel) == (("puct", "4"), ("gumbel", "4", 0))
+
+
+def test_strength_against_simulations(experiment, paper_run, tmp_path):
+    experiment("simulations").main(paper_run, [1, 2], 2, tmp_path)
+    assert [point[1] for point in published(tmp_path)] == ["1", "2"]
+
+
+def test_figure_3(experiment, experts, tmp_path):
+    supervised = zero.supervised_preset("paper-small", experts, **TINY_SUPERVISED)
+    experiment("figure_3").main(TINY_PAPER.replace(iterations=1), supervised, tmp_path, 2, 2)
+    assert [point[0] for point in published(tmp_path)] == ["self-play"] * 3 + ["supervised"] * 6
+
+
+def test_the_experts_games_are_imported_once(experiment, tmp_path):
+    (record := tmp_path / "one.sgf").write_text("(;SZ[3];B[bb])")
+    made = experiment("figure_3").expert_games(record, tmp_path)
+    record.unlink()
+    assert experiment("figure_3").expert_games(record, tmp_path) == made
+    assert (made / "3x3-moves.bin").read_bytes() == b"\4\0"
+
+
+def test_figure_4_resumes_with_the_same_budgets_and_games(experiment, experts, tmp_path):
+    script = experiment("figure_4")
+    played = TINY_PAPER.replace(iterations=2)
+    scale = script.Scale(played, "paper-small", TINY_SUPERVISED, {"res": 1, "conv": 0}, 2, 2)
+    outcomes = []
+    for _ in range(2):
+        script.main(scale, experts, tmp_path)
+        outcomes.append((published(tmp_path), contents(tmp_path / "games")))
+    assert outcomes[0] == outcomes[1]
+    assert [point[1] for point in outcomes[0][0][::3]] == list(script.ARCHITECTURES)

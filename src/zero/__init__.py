@@ -8,22 +8,27 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from zero.data.importing import make_dataset
     from zero.errors import ZeroError
     from zero.nets.model import Model, load_model
     from zero.nets.prediction import Prediction
     from zero.players import play_match, rate_players, search_positions
+    from zero.train.held_out import measure_predictions
     from zero.train.loop import train_model
-    from zero.train.presets import preset
+    from zero.train.presets import preset, supervised_preset
 
 __all__ = [
     "Model",
     "Prediction",
     "ZeroError",
     "load_model",
+    "make_dataset",
+    "measure_predictions",
     "play_match",
     "preset",
     "rate_players",
     "search_positions",
+    "supervised_preset",
     "train_model",
 ]
 
@@ -33,10 +38,13 @@ _MODULES = {
     "Prediction": "nets.prediction",
     "ZeroError": "errors",
     "load_model": "nets.model",
+    "make_dataset": "data.importing",
+    "measure_predictions": "train.held_out",
     "play_match": "players",
     "preset": "train.presets",
     "rate_players": "players",
     "search_positions": "players",
+    "supervised_preset": "train.presets",
     "train_model": "train.loop",
 }
 

@@ -134,7 +134,8 @@ def review_player(source: str, simulations: int, size: int) -> SearchPlayer:
 
 def load_engine(source: str, config: EngineConfig) -> Engine:
     model = load_model(source)
-    return Engine(Session(model.network.predictor(model.variables)), config)
+    only_size = None if model.network.config.fits_any_board else model.size
+    return Engine(Session(model.network.predictor(model.variables)), config, only_size)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -255,12 +256,15 @@ def _identity(named: _Named) -> str:
 
 
 def _search_config(simulations: int, algorithm: str) -> SearchConfig:
+    is_paper = algorithm == "paper"
     return SearchConfig(
         algorithm=algorithm,
         simulations=simulations,
         root_moves=16,
         opening_moves=0,
-        score_weight=SCORE_WEIGHT,
+        score_weight=0 if is_paper else SCORE_WEIGHT,
+        pass_lookahead=not is_paper,
+        leaf_symmetries=is_paper,
     )
 
 
@@ -270,8 +274,7 @@ def _judging_config(simulations: int, algorithm: str) -> SearchConfig:
 
 
 def _search_player(model: Model, config: SearchConfig, size: int, batch: int) -> SearchPlayer:
-    if size != model.size:
-        model.network.check_weights(model.variables, size)
+    model.require_size(size)
     devices.require_memory({"search trees (simulations)": batch * tree_bytes(config, size)})
     return SearchPlayer(model.network.evaluator(model.variables), config)
 

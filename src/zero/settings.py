@@ -17,6 +17,7 @@ _KINDS: dict[type, tuple[Any, str]] = {
     int: (numbers.Integral, "a whole number"),
     float: (numbers.Real, "a number"),
     str: (str | os.PathLike, "text"),
+    tuple: (list | tuple, "a list of whole numbers"),
 }
 
 
@@ -28,26 +29,30 @@ def setting(
     high: float = math.inf,
     choices: tuple[str, ...] = (),
 ) -> Any:
-    """A field of `Settings`. The bounds are inclusive; a default of None makes it optional."""
+    """A field of `Settings`. The bounds are inclusive. A tuple holds whole numbers."""
     metadata = {"description": description, "low": low, "high": high, "choices": choices}
     return dataclasses.field(default=default, metadata=metadata)
 
 
 def kind_of(field: dataclasses.Field) -> type:
     """The field's type, without its `| None`."""
+    if typing.get_origin(field.type) is tuple:
+        return tuple
     return (typing.get_args(field.type) or (field.type,))[0]
 
 
-def _checked(field: dataclasses.Field, value: Any) -> Any:
+def _checked(field: dataclasses.Field, value: Any, kind: type) -> Any:
     """The value as the field's own type, so that NumPy scalars can be stored and compared."""
-    kind, limits = kind_of(field), field.metadata
-    if value is None and field.default is None:
+    limits = field.metadata
+    if value is None and type(None) in typing.get_args(field.type):
         return None
     accepted, words = _KINDS.get(kind, (kind, "a dict of settings"))
     if not isinstance(value, accepted):
         raise ZeroError(f"{field.name} must be {words}, not {value!r}")
     if kind not in _KINDS:
         return value
+    if kind is tuple:
+        return tuple(_checked(field, item, int) for item in value)
     value = kind(value)
     if limits["choices"] and value not in limits["choices"]:
         raise ZeroError(f"{field.name} must be {' or '.join(limits['choices'])}, not {value!r}")
@@ -68,7 +73,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
+            value = _checked(field, getattr(self, field.name), kind_of(field))
+            object.__setattr__(self, field.name, value)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with changes. A group takes a dict: `replace(search={"simulations": 64})`."""

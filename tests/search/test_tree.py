@@ -11,13 +11,20 @@ import pytest
 
 from tests.boards import SEND_TWO_RETURN_ONE, action, pick, play, random_games, set_up, stack
 from zero.errors import ZeroError
-from zero.go import Go, superko
+from zero.go import Go, bitboard, superko
 from zero.go import position as rules
 from zero.search import driver, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
-from zero.search.evaluation import ILLEGAL, Evaluation, Known, judge, recall
-from zero.search.selection import Puct
+from zero.search.evaluation import (
+    ILLEGAL,
+    Evaluation,
+    Known,
+    judge,
+    recall,
+    under_random_symmetries,
+)
+from zero.search.selection import PaperPuct, Puct, tempered
 from zero.selfplay.games import new_games, play_round
 
 KEY = jax.random.key(0)
@@ -209,7 +216,7 @@ class PlainNode:
         leads = []
         for path in [self.descend() for _ in range(leaves)]:
             parent, move = path[-1]
-            leaf = PlainNode(jax.jit(rules.play)(parent.position, move))
+            leaf = type(self)(jax.jit(rules.play)(parent.position, move))
             if not rules.is_terminal(leaf.position):
                 parent.children[move] = leaf
             for height, (node, move) in enumerate(reversed(path), 1):
@@ -234,6 +241,87 @@ def test_several_leaves_a_step_equal_simulations_one_by_one_with_virtual_loss(tu
     assert contents(search) == plain.contents()
     moments = [95, sum(leads) * rules.mover_sign(position), sum(np.square(leads))]
     np.testing.assert_allclose(search.tree.leads[0, 0], moments, rtol=1e-4)
+
+
+class PaperNode(PlainNode):
+    def score(self, move):
+        """Q + U, and then the prior to break a tie."""
+        total, values = sum(map(len, self.values)), self.values[move]
+        u = 1.5 * self.prior[move] * total**0.5 / (1 + len(values))
+        return (np.mean(values) if values else 0) + u, self.prior[move]
+
+
+PAPER = SearchConfig(algorithm="paper", simulations=30)
+
+
+def test_the_papers_score_and_temperature_by_hand():
+    node = trees.Edges(
+        log_prior=jnp.log(jnp.array([0.5, 0.3, 0.2])),
+        visits=jnp.array([7, 2, 0]),
+        total=jnp.array([1.4, -1.0, 0.0]),
+        pending=jnp.zeros(3, jnp.int16),
+        network_value=jnp.float32(0.9),
+    )
+    scores = PaperPuct(PAPER.replace(c_puct=2)).scores(node, jnp.exp(node.log_prior))
+    np.testing.assert_allclose(scores, [0.2 + 0.375, -0.5 + 0.6, 0 + 1.2], rtol=1e-5)
+    visits = jnp.array([4, 1, 0, 9])
+    np.testing.assert_allclose(tempered(visits, 1), np.array([4, 1, 0, 9]) / 14, rtol=1e-5)
+    np.testing.assert_allclose(tempered(visits, 2), np.array([2, 1, 0, 3]) / 6, rtol=1e-5)
+    np.testing.assert_allclose(tempered(visits, 0.5), np.array([16, 1, 0, 81]) / 98, rtol=1e-5)
+    np.testing.assert_allclose(tempered(visits, 0.01), [0, 0, 0, 1], atol=1e-30)
+
+
+def test_the_papers_noise_has_an_alpha_of_three_hundredths_however_few_moves_are_legal():
+    legal = np.broadcast_to(np.arange(362) < 50, (4000, 362))
+    noise = jax.jit(PaperPuct(PAPER).noise)(KEY, legal, legal[:, 0])
+    np.testing.assert_allclose(noise.sum(axis=1), 0.25, rtol=1e-4)
+    # Of Dir(alpha) over n moves, the squares sum on average to (alpha + 1) / (n alpha + 1).
+    assert np.sum((4 * noise) ** 2, axis=1).mean() == pytest.approx(1.03 / 2.5, rel=0.03)
+
+
+@pytest.mark.parametrize("keep_subtree", [False, True])
+def test_the_papers_search_equals_a_plain_one_move_after_move(keep_subtree):
+    config = PAPER.replace(keep_subtree=keep_subtree)
+    search = jax.jit(driver.search_knowing, static_argnums=(0, 3))
+    plain, inherited = PaperNode(middle_game()), 0
+    known = driver.nothing_known(stack([plain.position]), config)
+    for _ in range(4):
+        inherited += sum(plain.contents()[()])
+        found, known = search(opinionated, stack([plain.position]), KEY, config, False, known)
+        for _ in range(30):
+            plain.step(1)
+        assert found.visits[0].tolist() == plain.contents()[()]
+        best = int(found.action[0])
+        assert found.best_value[0] == pytest.approx(np.mean(plain.values[best]), abs=1e-5)
+        plain = plain.children[best] if keep_subtree else PaperNode(plain.children[best].position)
+    assert (inherited > 20) == keep_subtree
+
+
+def test_opening_moves_are_drawn_at_the_temperature_and_later_targets_are_one_hot():
+    config = PAPER.replace(
+        temperature=0.5, tempered_targets=True, noise_fraction=0, opening_moves=7
+    )
+    early = middle_game()
+    positions = stack([early] * 2000 + [early.replace(moves=np.int32(7))])
+    found = jax.jit(driver.search, static_argnums=(0, 3))(opinionated, positions, KEY, config, True)
+    odds = found.visits[0] ** 2 / np.sum(found.visits[0] ** 2)
+    assert odds.max() < 0.9
+    np.testing.assert_allclose(found.policy[0], odds, atol=1e-5)
+    np.testing.assert_allclose(np.bincount(found.action[:-1], minlength=26) / 2000, odds, atol=0.03)
+    assert found.policy[-1, found.action[-1]] == found.policy[-1].sum() == 1
+    assert found.visits[-1, found.action[-1]] == found.visits[-1].max()
+
+
+def test_a_leaf_is_seen_under_any_symmetry_and_its_policy_is_turned_back():
+    def evaluate(positions):
+        """The logits mark the stones, and the value tells the views apart."""
+        stones = bitboard.unpack(positions.boards[:, 0, 0]).reshape(-1, 25)
+        return jnp.pad(stones * 1.0, [(0, 0), (0, 1)]), stones @ 2 ** jnp.arange(25)
+
+    positions = stack([random_games(5, 20)[0][12]["position"]] * 4000)
+    logits, views = jax.jit(under_random_symmetries(evaluate, KEY))(positions)
+    np.testing.assert_array_equal(logits, evaluate(positions)[0])
+    np.testing.assert_allclose(np.unique(views, return_counts=True)[1], [500] * 8, rtol=0.15)
 
 
 def test_a_simulation_under_way_never_flatters_a_move_that_is_worse_than_a_loss():

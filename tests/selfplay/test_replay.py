@@ -1,6 +1,7 @@
 """Real rounds go through a small ring, and the plain rules say what it must hold."""
 
 import collections
+import dataclasses
 import functools
 
 import jax
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests import reference
-from tests.boards import pick
+from tests.boards import pick, stack
 from zero.go import Go
 from zero.nets.config import NetworkConfig
 from zero.nets.network import Network
@@ -117,6 +118,23 @@ def test_the_latest_finished_positions_are_drawn_evenly_with_their_real_results(
         assert example.result == side * np.sign(row.end.score(1))
         assert (side * example.ownership).ravel().tolist() == reference.ownership(row.end.board)
         assert example.later_value == pytest.approx(side * row.later_value, abs=1e-5)
+
+
+def test_a_window_of_games_holds_the_latest_of_each_slot():
+    window = dataclasses.replace(WINDOW, config=ReplayConfig(games=2 * SLOTS, fraction=1))
+    columns, append, replay = history()[1], jax.jit(window.append), None
+    for number in range(min(map(len, columns)) // MOVES):
+        rows = range(number * MOVES, (number + 1) * MOVES)
+        moves = stack([stack([column[row].move for column in columns]) for row in rows])
+        replay, _ = append(replay or window.empty(moves), moves, number)
+        lengths = [
+            [row.end.moves for row in column if row.move.is_last and row.round_ended <= number]
+            for column in columns
+        ]
+        assert window.drawable(replay, np.int32(number + 1)).tolist() == [
+            sum(n[-2:]) for n in lengths
+        ]
+    assert min(map(len, lengths)) > 4
 
 
 def test_each_finished_game_is_tallied_once():

@@ -1,8 +1,11 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 
+import zero
+from tests.boards import pick
 from zero.nets.config import NetworkConfig
 from zero.nets.network import Network
 from zero.nets.prediction import Prediction
@@ -30,7 +33,7 @@ def test_loss_by_hand():
         score=np.array([2.0]),
     )
     config = LearnerConfig(search_value_share=0.25, ownership_weight=2, score_weight=4)
-    loss, metrics = jax.jit(loss_and_metrics, static_argnums=2)(prediction, examples, config)
+    loss, metrics = jax.jit(loss_and_metrics, static_argnums=3)(prediction, examples, {}, config)
     policy = -(np.log(3 / 8) + np.log(4 / 8)) / 2
     value = -(0.75 * np.log(0.8) + 0.25 * np.log(0.2))
     ownership = -(3 * np.log(0.75) + np.log(0.25)) / 4
@@ -41,6 +44,57 @@ def test_loss_by_hand():
     assert metrics["policy_entropy"] == pytest.approx(
         -sum(p / 8 * np.log(p / 8) for p in (3, 1, 4))
     )
+
+
+def test_the_papers_loss_by_hand():
+    prediction = Prediction(np.log([[2.0, 1, 1, 3, 1], [1, 1, 1, 1, 4]]), np.arctanh([0.5, 0.2]))
+    examples = Examples(
+        planes=np.zeros((2, 2, 2, 17)),
+        legal=np.array([[True, True, False, False, True]] * 2),
+        policy=np.array([[0.75, 0.25, 0, 0, 0], [0, 0, 0, 0, 1]]),
+        result=np.array([1.0, -1.0]),
+        later_value=np.zeros(2),
+        ownership=np.zeros((2, 2, 2)),
+        score=np.zeros(2),
+    )
+    theta = {"kernel": np.array([[30.0, 40.0]]), "bias": np.array([-10.0])}
+    loss, _ = loss_and_metrics(prediction, examples, theta, zero.preset("paper-20").learner)
+    first = (1 - 0.5) ** 2 + 0.75 * np.log(4) + 0.25 * np.log(8)
+    second = (-1 - 0.2) ** 2 + np.log(2)
+    assert loss == pytest.approx((first + second) / 2 + 0.26, rel=1e-5)
+
+
+def test_a_game_with_no_result_or_no_count_teaches_neither():
+    prediction = Prediction(np.zeros((2, 5)), np.ones(2), np.ones((2, 2, 2)), np.ones(2))
+    targets = np.array([1.0, -1.0])
+    both = Examples(
+        planes=np.zeros((2, 2, 2, 1)),
+        legal=np.ones((2, 5), bool),
+        policy=np.eye(5)[:2],
+        result=targets,
+        later_value=targets,
+        ownership=np.ones((2, 2, 2)) * targets[:, None, None],
+        score=targets,
+    )
+    known = both.replace(has_result=targets > 0, has_count=targets > 0)
+    found, alone = (
+        jax.jit(loss_and_metrics, static_argnums=3)(*pair, {}, LearnerConfig())[0].item()
+        for pair in [(prediction, known), pick((prediction, both), slice(1))]
+    )
+    assert found == pytest.approx(alone)
+
+
+@pytest.mark.parametrize(
+    ("step", "rate"), [(0, 1e-2), (399_998, 1e-2), (400_000, 1e-3), (600_000, 1e-4), (3e6, 1e-4)]
+)
+def test_the_papers_optimizer_is_momentum_on_its_schedule(step, rate):
+    config = zero.preset("paper-20")
+    optimizer = Learner(Network(config.network), config.learner)._optimizer
+    weights = jnp.ones((1, 1))
+    state = optax.tree.set(optimizer.init(weights), count=jnp.int32(step))
+    first, state = optimizer.update(100 * weights, state, weights)
+    second, _ = optimizer.update(10 * weights, state, weights)
+    np.testing.assert_allclose([first.item(), second.item()], [-100 * rate] * 2, rtol=1e-5)
 
 
 @pytest.fixture(scope="module")

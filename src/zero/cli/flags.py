@@ -8,13 +8,20 @@ from flax import traverse_util
 
 from zero.settings import Settings, kind_of, walk
 
-_PLACEHOLDERS = {int: "N", float: "X"}
+_PLACEHOLDERS = {int: "N", float: "X", tuple: "N,N"}
 
 
 def _truth(word: str) -> bool:
     if word.lower() not in ("true", "false"):
         raise argparse.ArgumentTypeError(f"expected true or false, not {word!r}")
     return word.lower() == "true"
+
+
+def _numbers(words: str) -> tuple[int, ...]:
+    try:
+        return tuple(map(int, words.replace(",", " ").split()))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected numbers such as 4,6, not {words!r}") from None
 
 
 def add_settings(
@@ -40,11 +47,15 @@ def add_settings(
             continue
         groups[title].add_argument(
             flag,
-            type=_truth if kind is bool else kind,
+            type={bool: _truth, tuple: _numbers}.get(kind, kind),
             choices=field.metadata["choices"] or None,
             metavar="{true,false}" if kind is bool else _PLACEHOLDERS.get(kind),
-            help=description + ("" if value is None else f" [{value}]"),
+            help=description + ("" if value in (None, ()) else f" [{as_flag(value)}]"),
         )
+
+
+def as_flag(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 def changes(arguments: argparse.Namespace, settings: Settings) -> dict[str, Any]:

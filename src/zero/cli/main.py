@@ -14,6 +14,8 @@ from zero.errors import ZeroError
 # Each is a module of this package, with `add_arguments(parser)` and `run(arguments)`.
 COMMANDS = {
     "train": "train a network by self-play, or resume a run",
+    "dataset": "make a data set from game records, or from a run's self-play",
+    "supervised": "train a network on a data set, or resume such a run",
     "export": "write a run's latest model to one file",
     "gtp": "play and analyse as a GTP engine, in Sabaki, Lizzie, GoGui or a referee",
     "match": "play two players against each other: models, GNU Go or any GTP program",

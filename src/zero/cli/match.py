@@ -8,6 +8,7 @@ from zero.play.gtp.player import DEFAULT_MOVE_SECONDS, DEFAULT_PROCESSES
 from zero.play.results import Counts, MatchResult
 from zero.players import DEFAULT_MATCH_GAMES, DEFAULT_SIMULATIONS, play_match
 from zero.runtime import process
+from zero.search.config import ALGORITHMS
 
 PLAYERS = (
     "a run directory, a model file, `default`, `random`, `gnugo` or `gtp:COMMAND`; "
@@ -29,7 +30,7 @@ def add_terms(parser: argparse.ArgumentParser, games: int) -> None:
         metavar="N",
         help="a move, for each model with no @N [%(default)s]",
     )
-    add("--algorithm", choices=("gumbel", "puct"), default="gumbel", help="[%(default)s]")
+    add("--algorithm", choices=ALGORITHMS, default="gumbel", help="[%(default)s]")
     add("--seed", type=int, default=0, metavar="N", help="fixes the games [%(default)s]")
     add(
         "--move-seconds",

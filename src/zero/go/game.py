@@ -125,7 +125,7 @@ def _colour(to_play: ArrayLike) -> Array:
 def _check_setup(stones: Array) -> None:
     if jnp.any(stones[BLACK] & stones[WHITE]):
         raise ZeroError("the setup has a black and a white stone on one point")
-    if jnp.any(_breathing(stones) != stones):
+    if jnp.any(breathing(stones) != stones):
         raise ZeroError("the setup has a chain with no liberty")
 
 
@@ -136,7 +136,8 @@ _observe = jax.jit(rules.paper_planes)
 
 
 @jax.jit
-def _breathing(stones: Array) -> Array:
+def breathing(stones: Array) -> Array:
+    """Those of uint32[2, size] whose chain has a liberty."""
     empty = bitboard.complement(bitboard.union(stones))
     return bitboard.flood(bitboard.adjacent(empty, stones), stones)
 

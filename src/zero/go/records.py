@@ -51,18 +51,24 @@ def parse_record(data: bytes) -> Record:
     root, has_more_games = sgf.parse_tree(data)
     nodes = sgf.main_line(root)
     warnings = ["the file holds several games; only the first is read"] if has_more_games else []
-    game = _information(nodes, "GM")
-    if game not in ("", "1"):
-        raise ZeroError(f"this is not a game of Go: it has GM[{game[:20]}], and Go is GM[1]")
-    size = _size(_information(nodes, "SZ") or "19")
-    komi = _komi(_information(nodes, "KM"), "foxwq" in root.get_list_property("AP", []), warnings)
-    if _lacks_handicap_stones(nodes):
+    size, komi = terms(nodes, warnings)
+    if lacks_handicap_stones(nodes):
         warnings.append("the record has a handicap (HA), but doesn't place its stones")
-    black, white, result = (_information(nodes, name) for name in ("PB", "PW", "RE"))
+    black, white, result = (information(nodes, name) for name in ("PB", "PW", "RE"))
     return Record(_replay(nodes, size, warnings), komi, black, white, result, warnings, root)
 
 
-def _information(nodes: list[GoNode], name: str) -> str:
+def terms(nodes: list[GoNode], warnings: list[str]) -> tuple[int, float]:
+    """The size and the komi of a main line."""
+    game = information(nodes, "GM")
+    if game not in ("", "1"):
+        raise ZeroError(f"this is not a game of Go: it has GM[{game[:20]}], and Go is GM[1]")
+    size = _size(information(nodes, "SZ") or "19")
+    is_from_fox = "foxwq" in nodes[0].get_list_property("AP", [])
+    return size, _komi(information(nodes, "KM"), is_from_fox, warnings)
+
+
+def information(nodes: list[GoNode], name: str) -> str:
     """A fact about the game, usually from the root, with nothing in it that a terminal obeys."""
     text = next((node.get_property(name) for node in nodes if name in node.properties), "")
     return "".join(letter if letter.isprintable() else "?" for letter in " ".join(text.split()))
@@ -106,15 +112,19 @@ def mover(node: GoNode) -> int | None:
 
 
 def has_setup(node: GoNode) -> bool:
-    return any(name in node.properties for name in (*_SETUP, "PL"))
+    return changes_stones(node) or "PL" in node.properties
 
 
-def _lacks_handicap_stones(nodes: list[GoNode]) -> bool:
+def changes_stones(node: GoNode) -> bool:
+    return not _SETUP.keys().isdisjoint(node.properties)
+
+
+def lacks_handicap_stones(nodes: list[GoNode]) -> bool:
     first = next(
         (node for node in nodes if "AB" in node.properties or mover(node) is not None), None
     )
     is_white_first = first is not None and "AB" not in first.properties and mover(first) == WHITE
-    return is_white_first and _information(nodes, "HA") not in ("", "0", "1")
+    return is_white_first and information(nodes, "HA") not in ("", "0", "1")
 
 
 def _replay(nodes: list[GoNode], size: int, warnings: list[str]) -> Line:
@@ -134,16 +144,21 @@ def _replay(nodes: list[GoNode], size: int, warnings: list[str]) -> Line:
     return line
 
 
-def _set_up(line: Line, node: GoNode, next_mover: int | None) -> Line:
-    board = line.board
+def set_stones(board: np.ndarray, node: GoNode) -> None:
+    """Makes a node's changes to `board`, which is laid out like `Line.board`."""
     for name, stone in _SETUP.items():
         # Some programs write a list of points as one value, with commas.
         for points in ",".join(node.get_list_property(name, [])).replace(",", " ").split():
             first, _, last = points.partition(":")  # Two corners stand for their rectangle.
             rows, columns = zip(
-                *(_point(p, line.size) for p in (first, last or first)), strict=True
+                *(_point(p, len(board)) for p in (first, last or first)), strict=True
             )
             board[min(rows) : max(rows) + 1, min(columns) : max(columns) + 1] = stone
+
+
+def _set_up(line: Line, node: GoNode, next_mover: int | None) -> Line:
+    board = line.board
+    set_stones(board, node)
     if turn := node.get_property("PL", "").strip():
         to_play = parse_colour({"1": "B", "2": "W"}.get(turn, turn))  # Old files have numbers.
     elif next_mover is not None:
@@ -157,11 +172,8 @@ def _set_up(line: Line, node: GoNode, next_mover: int | None) -> Line:
 
 def _play(line: Line, node: GoNode, colour: int, warnings: list[str]) -> Line:
     label = f"move {line.moves + 1} ({COLOUR_NAMES[colour]})"
-    text, *others = node.get_list_property("B", []) + node.get_list_property("W", [])
-    if others:
-        raise ZeroError(f"{label} shares its node with another move: a semicolon is missing")
     try:
-        action = _action(text.strip(), line.size)
+        action = action_of(node, line.size)
         after = line.play(colour, action)
     except ZeroError as error:
         raise ZeroError(f"{label} is impossible: {error}") from error
@@ -170,10 +182,14 @@ def _play(line: Line, node: GoNode, colour: int, warnings: list[str]) -> Line:
     return after
 
 
-def _action(text: str, size: int) -> int:
-    if text.lower() in ("", "tt", "pass"):
+def action_of(node: GoNode, size: int) -> int:
+    """Of a node that has a `mover`."""
+    text, *others = node.get_list_property("B", []) + node.get_list_property("W", [])
+    if others:
+        raise ZeroError("two moves share a node: a semicolon is missing")
+    if text.strip().lower() in ("", "tt", "pass"):
         return size * size
-    row, column = _point(text, size)
+    row, column = _point(text.strip(), size)
     return row * size + column
 
 

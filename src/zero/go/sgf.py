@@ -1,6 +1,7 @@
 """SGF as a tree of pysgf nodes, from bytes and back to text. Knows nothing of the rules."""
 
 import re
+from collections.abc import Iterator
 
 import chardet
 from chardet.registry import lookup_encoding
@@ -19,6 +20,7 @@ _USUAL_CODE_PAGES = ("gb18030", "big5", "cp932", "cp949", "cp1252")
 _CHARSET = re.compile(rb"CA\[([\w-]{1,40})\]")
 # Prose may come first, with parentheses of its own. The Nihon Ki-in omits the first semicolon.
 _GAME_START = re.compile(r"\A\s*+\(\s*+;|\(\s*+(;[\s;]*+[A-Za-z]++\s*+|[A-Z]{2})\[")
+_ROOT_START = re.compile(r"(?=\(\s*+;\s*+(?:GM|FF|SZ|CA|AP|EV|GN|DT|PB|PW|KM)\[)")
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html|head|body|\?xml)", re.IGNORECASE)
 _VALUE = re.compile(r"\[((?:[^\]\\]++|\\.)*+)\]", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:\r\n|\n\r|[\r\n]|(.))")  # An escaped line break stands for nothing.
@@ -27,6 +29,46 @@ _NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 
 def parse_tree(data: bytes) -> tuple[GoNode, bool]:
     """The root of the first game, and whether more games follow it."""
+    text, start = _first_game(data)
+    root, end = _link_nodes(text, start)
+    return root, _GAME_START.search(text, end) is not None
+
+
+def parse_trees(data: bytes) -> Iterator[GoNode | ZeroError]:
+    """The root of each game, or what is wrong with it."""
+    try:
+        text, start = _first_game(data)
+    except ZeroError as error:
+        yield error
+        return
+    yield from _games_from(text, start)
+
+
+def _games_from(text: str, offset: int) -> Iterator[GoNode | ZeroError]:
+    while start := _GAME_START.search(text, offset):
+        try:
+            root, offset = _link_nodes(text, start.start())
+            if _ROOT_START.search(text, start.end(), offset):
+                _refuse_a_swallowed_game(root)
+        except ZeroError as error:
+            # Parentheses no longer say where a game ends, but a root's properties do.
+            _, *others = _ROOT_START.split(text[start.start() + 1 :])
+            yield error
+            for other in others:
+                yield from _games_from(other, 0)
+            return
+        yield root
+
+
+def _refuse_a_swallowed_game(root: GoNode) -> None:
+    """A game that is cut off inside a value runs on into the next game's first property."""
+    values = (each for node in main_line(root) for row in node.properties.values() for each in row)
+    if any(_ROOT_START.search(value.rpartition("]")[2]) for value in values):
+        raise ZeroError("the record is cut off where the next begins")
+
+
+def _first_game(data: bytes) -> tuple[str, int]:
+    """The file's text, and where its first game starts."""
     if len(data) > MAX_BYTES:
         raise ZeroError(f"the file is over the limit of {MAX_BYTES // 10**6} MB")
     text = _decode(data)
@@ -35,8 +77,7 @@ def parse_tree(data: bytes) -> tuple[GoNode, bool]:
     start = _GAME_START.search(text)
     if not start:
         raise ZeroError("this is not an SGF game record" if text.strip() else "the file is empty")
-    root, end = _link_nodes(text, start.start())
-    return root, _GAME_START.search(text, end) is not None
+    return text, start.start()
 
 
 def _decode(data: bytes) -> str:

@@ -36,6 +36,16 @@ class Model:
         """The network's view of a batch of games, with no search."""
         return _predict(self.network, self.variables, states.batched_position())
 
+    def require_size(self, size: int) -> None:
+        if size == self.size:
+            return
+        if not self.network.config.fits_any_board:
+            raise ZeroError(
+                f"a {self.network.config.architecture} network plays only the board that it was "
+                f"trained on, {self.size}x{self.size}, not {size}x{size}"
+            )
+        self.network.check_weights(self.variables, size)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {
             "format_version": FORMAT_VERSION,

@@ -14,6 +14,7 @@ from zero.go import Go, symmetry
 from zero.go.position import Position
 from zero.nets import flops
 from zero.nets.config import NetworkConfig
+from zero.nets.paper import PaperNet
 from zero.nets.planes import input_planes
 from zero.nets.prediction import Prediction, for_search
 from zero.nets.resnet import ResNet
@@ -35,7 +36,10 @@ class Network:
 
     @property
     def module(self) -> nn.Module:
-        return ResNet(self.config, devices.compute_dtype()) if self.custom is None else self.custom
+        built_in = ResNet if self.config.fits_any_board else PaperNet
+        return (
+            built_in(self.config, devices.compute_dtype()) if self.custom is None else self.custom
+        )
 
     @jax.named_scope("rules")
     def planes(self, positions: Position) -> Array:

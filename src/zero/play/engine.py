@@ -38,7 +38,11 @@ class EngineConfig(Settings):
 
 
 class Engine:
-    def __init__(self, session: Session, config: EngineConfig) -> None:
+    def __init__(
+        self, session: Session, config: EngineConfig, only_size: int | None = None
+    ) -> None:
+        """`only_size` is for a network that plays no other board."""
+        self.only_size = only_size
         self.session = session
         self.config = config
         self._chance = np.random.default_rng(config.seed)

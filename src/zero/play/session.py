@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zero.go import scoring
+from zero.go import scoring, symmetry
 from zero.go.position import Position, is_terminal, mover_sign, play
 from zero.go.symmetry import SYMMETRIES
 from zero.nets.prediction import Prediction, for_search
@@ -148,11 +148,7 @@ def _step(search: driver.Search) -> _Step:
 
 def _evaluator(predict: Predictor, salt: Array) -> Evaluator:
     def evaluate(positions: Position) -> tuple[Array, ...]:
-        stones = positions.boards[:, 0].reshape(len(positions.moves), -1)
-        digest = stones @ (2 * jnp.arange(stones.shape[1], dtype=jnp.uint32) + 1) + salt
-        # The top three bits of a multiplicative hash are as good as a random symmetry.
-        seen = predict(positions, (digest * jnp.uint32(0x9E3779B1) >> 29).astype(jnp.int32))
-        return for_search(seen)
+        return for_search(predict(positions, symmetry.hashed(positions, salt)))
 
     return evaluate
 

@@ -8,10 +8,9 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 from etils import epath
-from flax import serialization
 
 from zero.errors import ZeroError
-from zero.runtime import files, hosts, paths
+from zero.runtime import files, hosts, paths, trees
 from zero.runtime.paths import Path
 
 KEPT = 2  # The older one serves if the disk damaged the newer.
@@ -49,7 +48,7 @@ class Checkpoints:
         return sorted(self._manager.all_steps())
 
     def save(self, iteration: int, tree: Any) -> None:
-        state = serialization.to_state_dict(tree)
+        state = trees.to_dicts(tree)
         # Asked first, since a failed write makes each of Orbax's threads print a traceback.
         needed = sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves(state)) + _OVERHEAD_BYTES
         if (
@@ -66,7 +65,7 @@ class Checkpoints:
         """A tree with the structure of `like`."""
         try:
             state = self._manager.restore(iteration, args=ocp.args.PyTreeRestore())
-            return serialization.from_state_dict(like, state)
+            return trees.from_dicts(like, state)
         except Exception as error:  # Orbax wraps a failed read in a bare Exception.
             raise ZeroError(
                 f"can't read checkpoint {iteration} in {self._directory}: {_cause(error)}"

@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
-from flax import serialization, traverse_util
+from flax import traverse_util
 
 from zero.errors import ZeroError
+from zero.runtime import trees
 from zero.runtime.paths import Path, accessing, in_bucket
 
 LOCK = "lock"
@@ -141,7 +142,7 @@ def reading_json(path: Path, newest: int) -> Iterator[dict[str, Any]]:
 def write_arrays(path: Path, tree: Any) -> None:
     """Writes a pytree as an `.npz` file, each array under its path in the tree."""
     with replacing(path) as file:
-        np.savez(file, **traverse_util.flatten_dict(serialization.to_state_dict(tree), sep="/"))
+        np.savez(file, **traverse_util.flatten_dict(trees.to_dicts(tree), sep="/"))
 
 
 def read_arrays(path: Path) -> dict[str, Any]:

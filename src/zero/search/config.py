@@ -3,17 +3,26 @@ import dataclasses
 from zero.errors import ZeroError
 from zero.settings import Settings, setting
 
+ALGORITHMS = ("gumbel", "puct", "paper")
 MAX_SIMULATIONS = 100_000
 SCORE_WEIGHT = 0.15  # in the presets, in matches and in the engine
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SearchConfig(Settings):
-    algorithm: str = setting("gumbel", "how a search picks its moves", choices=("gumbel", "puct"))
+    algorithm: str = setting(
+        "gumbel", "how a search picks its moves; paper is PUCT to the letter", choices=ALGORITHMS
+    )
     simulations: int = setting(16, "simulations a move", low=1, high=MAX_SIMULATIONS)
     backend: str = setting("zero", "Zero's own tree, or stock mctx", choices=("zero", "mctx"))
     leaves: int = setting(1, "Zero's tree: simulations of a game in each step", low=1, high=1024)
     opening_moves: int = setting(8, "first moves of a game, drawn from the search's policy", low=0)
+    temperature: float = setting(1.0, "of that draw", low=0.01, high=100)
+    tempered_targets: bool = setting(
+        False, "train on the odds that a move was drawn by: one-hot after the opening"
+    )
+    leaf_symmetries: bool = setting(False, "evaluate each leaf under a random symmetry")
+    keep_subtree: bool = setting(False, "self-play: go on with the tree beneath the move played")
     pass_lookahead: bool = setting(True, "count a position as won where passing would win it")
     score_weight: float = setting(
         0.0, "what a lead of as many points as the board is wide adds to a win's 1", low=0
@@ -34,6 +43,8 @@ class SearchConfig(Settings):
         super().__post_init__()
         if self.backend == "mctx" and self.leaves > 1:
             raise ZeroError(f"leaves is {self.leaves}, but above 1 it needs the backend zero")
+        if self.backend == "mctx" and (self.keep_subtree or self.algorithm == "paper"):
+            raise ZeroError("backend is mctx, which has neither keep_subtree nor the paper's PUCT")
 
 
 # For one game and a large budget, as an engine searches.

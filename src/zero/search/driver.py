@@ -18,8 +18,17 @@ from zero.runtime import devices
 from zero.search import slim, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
-from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator, Known, judge, recall, worth
-from zero.search.selection import Plan, rule_for
+from zero.search.evaluation import (
+    ILLEGAL,
+    Evaluation,
+    Evaluator,
+    Known,
+    judge,
+    recall,
+    under_random_symmetries,
+    worth,
+)
+from zero.search.selection import Plan, rule_for, tempered
 from zero.search.simulation import simulate
 from zero.search.tree import Edges, Tree
 
@@ -38,6 +47,7 @@ class SearchResult(struct.PyTreeNode):
     value: Array  # float32[B]: the visited moves' values, weighted by that policy
     visits: Array  # int32[B, A]
     network_value: Array  # float32[B]: the value before any search; 1 where passing wins
+    best_value: Array  # float32[B]: of the best move alone
 
 
 class Search(struct.PyTreeNode):
@@ -48,6 +58,10 @@ class Search(struct.PyTreeNode):
 
     def root(self) -> Edges:
         return jax.vmap(Tree.node)(self.tree, self.tree.root)
+
+
+# What a game's search hands to the search of its next move.
+Memory = Known | Search
 
 
 def search(
@@ -71,21 +85,20 @@ def search_knowing(
     key: Array,
     config: SearchConfig,
     explore: Array | bool,
-    known: Known | None,
-) -> tuple[SearchResult, Known | None]:
-    """`search`, move after move: each is passed what the last one learned of its roots."""
+    known: Memory | None,
+) -> tuple[SearchResult, Memory | None]:
+    """`search`, move after move. The first is passed `nothing_known`."""
     search_key, sample_key = jax.random.split(key)
     explore = jnp.broadcast_to(explore, positions.moves.shape)
+    is_opening = explore & (positions.moves < config.opening_moves)
+    with_opening = functools.partial(_drawn, sample_key, config, is_opening)
+    if config.leaf_symmetries:
+        evaluate = under_random_symmetries(evaluate, jax.random.fold_in(sample_key, 1))
 
-    def with_opening(found: SearchResult) -> SearchResult:
-        sampled = jax.random.categorical(sample_key, jnp.log(found.policy))
-        is_sampled = explore & (positions.moves < config.opening_moves)
-        return found.replace(action=jnp.where(is_sampled, sampled, found.action))
-
-    if known is None or not is_slim(config):
-        roots = judge(evaluate, config, positions)
-    else:
+    if isinstance(known, Known) and is_slim(config):
         roots = recall(evaluate, config, positions, known)
+    else:
+        roots = judge(evaluate, config, positions)
     if is_slim(config):
         tree, plan = _slim_search(evaluate, positions, roots, search_key, config, explore)
         found = with_opening(_result(tree.root, plan, config))
@@ -94,19 +107,51 @@ def search_knowing(
         found = with_opening(_stock_search(evaluate, positions, roots, search_key, config, explore))
     else:
         leadless = roots._replace(lead=None)  # Or the tree would keep sums that nothing reads.
-        begun = _begin(positions, leadless, search_key, config, explore, config.simulations + 1)
-        found = with_opening(conclude(grow(evaluate, begun, config, config.simulations), config))
+        earlier = known if isinstance(known, Search) else config.simulations + 1
+        begun = _begin(positions, leadless, search_key, config, explore, earlier)
+        if isinstance(known, Search):  # Leaves room for this search. Under half full, it all stays.
+            begun = begun.replace(tree=jax.vmap(trees.prune)(begun.tree))
+        grown = grow(evaluate, begun, config, config.simulations)
+        found = with_opening(conclude(grown, config))
+        known = grown if isinstance(known, Search) else known
     # The root's lead stands in for the mean of the leaves', which only one of the trees keeps.
     extra = worth(roots.lead, config, positions.size)
     return found.replace(
-        value=jnp.clip(found.value - extra, -1, 1), network_value=found.network_value - extra
+        value=jnp.clip(found.value - extra, -1, 1),
+        network_value=found.network_value - extra,
+        best_value=jnp.clip(found.best_value - extra, -1, 1),
     ), known
+
+
+def nothing_known(positions: Position, config: SearchConfig) -> Memory:
+    known = Known.nothing(positions)
+    if not config.keep_subtree:
+        return known
+    unreal, no_noise = known.evaluation._replace(lead=None), jnp.zeros_like(positions.moves, bool)
+    return _begin(known.position, unreal, jax.random.key(0), config, no_noise, _nodes(config))
+
+
+def _nodes(config: SearchConfig) -> int:
+    return (config.simulations + 1) * (2 if config.keep_subtree else 1)
+
+
+def _drawn(
+    key: Array, config: SearchConfig, is_opening: Array, found: SearchResult
+) -> SearchResult:
+    """An opening move is drawn at the temperature. The others are the best, as at tau -> 0."""
+    sampled = jax.random.categorical(key, jnp.log(found.policy) / config.temperature)
+    if config.tempered_targets:
+        best = jax.nn.one_hot(found.action, found.policy.shape[1])
+        odds = tempered(found.policy, config.temperature)
+        found = found.replace(policy=jnp.where(is_opening[:, None], odds, best))
+    return found.replace(action=jnp.where(is_opening, sampled, found.action))
 
 
 def is_slim(config: SearchConfig) -> bool:
     """Whether a fresh search takes the layout of `slim.py`, whose levels cost more as it grows."""
     suits_device = devices.platform() != "cpu" or config.simulations <= _MOST_SLIM_ON_CPU
-    return config.backend == "zero" and config.leaves == 1 and suits_device
+    is_plain = config.leaves == 1 and not config.keep_subtree
+    return config.backend == "zero" and is_plain and suits_device
 
 
 def _stock_search(
@@ -121,8 +166,7 @@ def _stock_search(
     summary, policy = output.search_tree.summary(), output.action_weights
     visits = summary.visit_counts.astype(jnp.int32)
     network_value = output.search_tree.raw_values[:, mctx.Tree.ROOT_INDEX]
-    value = _weighted_value(policy, visits, summary.qvalues)
-    return SearchResult(output.action, policy, value, visits, network_value)
+    return _with_values(output.action, policy, visits, summary.qvalues, network_value)
 
 
 def _slim_search(
@@ -205,14 +249,17 @@ def conclude(grown: Search, config: SearchConfig) -> SearchResult:
 
 def _result(root: Edges, plan: Plan, config: SearchConfig) -> SearchResult:
     action, policy = jax.vmap(rule_for(config).conclude)(root, plan)
-    value = _weighted_value(policy, root.visits, root.values)
-    return SearchResult(action, policy, value, root.visits, root.network_value)
+    return _with_values(action, policy, root.visits, root.values, root.network_value)
 
 
-def _weighted_value(policy: Array, visits: Array, values: Array) -> Array:
+def _with_values(
+    action: Array, policy: Array, visits: Array, values: Array, network_value: Array
+) -> SearchResult:
     # The root's own mean would count the bad moves that the search tried and dropped.
     weights = jnp.where(visits > 0, policy + 1e-9, 0)
-    return jnp.sum(weights * values, axis=-1) / jnp.sum(weights, axis=-1)
+    value = jnp.sum(weights * values, axis=-1) / jnp.sum(weights, axis=-1)
+    best_value = jnp.sum(values, axis=-1, where=jnp.arange(values.shape[1]) == action[:, None])
+    return SearchResult(action, policy, value, visits, network_value, best_value)
 
 
 def tree_bytes(config: SearchConfig, size: int) -> int:
@@ -220,4 +267,4 @@ def tree_bytes(config: SearchConfig, size: int) -> int:
     position = jax.tree.leaves(jax.eval_shape(Go(size).init).position)
     edge_bytes = 24 if config.backend == "mctx" else 4 if is_slim(config) else 18
     node_bytes = edge_bytes * (size * size + 1) + sum(4 * leaf.size for leaf in position)
-    return (config.simulations + 1) * node_bytes
+    return _nodes(config) * node_bytes

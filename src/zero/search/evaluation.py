@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array
 
 from zero.go import position as rules
-from zero.go import scoring
+from zero.go import scoring, symmetry
 from zero.go.position import Position
 from zero.runtime.packing import pack
 from zero.search.config import SearchConfig
@@ -34,6 +34,17 @@ class Evaluation(NamedTuple):
 
     def with_lead(self) -> "Evaluation":
         return self._replace(lead=jnp.zeros_like(self.value)) if self.lead is None else self
+
+
+def under_random_symmetries(evaluate: Evaluator, key: Array) -> Evaluator:
+    """Evaluates d_i(s) for each position s, with d_i one of the 8 symmetries (Silver et al.)."""
+
+    def evaluate_turned(positions: Position) -> tuple[Array, ...]:
+        chosen = symmetry.hashed(positions, jax.random.bits(key, positions.moves.shape, jnp.uint32))
+        logits, *values = evaluate(jax.vmap(symmetry.transform_position)(positions, chosen))
+        return jax.vmap(symmetry.transform_policy)(logits, symmetry.inverse(chosen)), *values
+
+    return evaluate_turned
 
 
 def worth(lead: Array | None, config: SearchConfig, size: int) -> Array | float:

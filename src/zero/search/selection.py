@@ -1,6 +1,7 @@
 """The rules that steer a search: Gumbel and PUCT. Each function sees one node; A is the actions."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Protocol
 
 import jax
@@ -41,18 +42,30 @@ class Rule(Protocol):
 
 
 def rule_for(config: SearchConfig) -> Rule:
-    return Gumbel(config) if config.algorithm == "gumbel" else Puct(config)
+    rules: dict[str, Callable[[SearchConfig], Rule]] = {
+        "gumbel": Gumbel,
+        "puct": Puct,
+        "paper": PaperPuct,
+    }
+    return rules[config.algorithm](config)
 
 
 @dataclasses.dataclass(frozen=True)
 class Puct:
-    """Descends by argmax Q + U (Silver et al. 2017), and plays the most visited move."""
+    """Descends by argmax Q + U, and plays the most visited move.
+
+    It is `PaperPuct` with later programs' changes to the noise and to unvisited moves.
+    """
 
     config: SearchConfig
 
     def noise(self, key: Array, legal: Array, explore: Array) -> Array:
-        drawn = dirichlet_noise(jax.random.split(key)[1], legal, self.config.noise_concentration)
+        drawn = dirichlet_noise(jax.random.split(key)[1], legal, self.concentration(legal))
         return drawn * jnp.where(explore, self.config.noise_fraction, 0.0)[:, None]
+
+    def concentration(self, legal: Array) -> Array | float:
+        """The Dirichlet's alpha, summed over each root's legal moves: [B, 1]."""
+        return self.config.noise_concentration
 
     def root_prior(self, log_prior: Array, noise: Array) -> Array:
         return (1 - noise.sum(axis=-1, keepdims=True)) * jax.nn.softmax(log_prior) + noise
@@ -64,15 +77,14 @@ class Puct:
         return self._best(node, jnp.exp(node.log_prior))
 
     def _best(self, node: Edges, prior: Array) -> Array:
-        # Virtual loss: a simulation under way counts as a lost one, so the next goes elsewhere.
-        visits = node.visits + node.pending
-        loss = jnp.minimum(-1, node.values)  # With `score_weight`, a move can be worth less.
-        values = (node.total + loss * node.pending) / jnp.maximum(visits, 1)
-        count = jnp.sum(node.visits)
-        mean = (node.network_value + jnp.sum(node.total)) / (1 + count)
+        return argmax(jnp.where(node.legal, self.scores(node, prior), -jnp.inf))
+
+    def scores(self, node: Edges, prior: Array) -> Array:
+        """Q + U, [A]."""
+        visits, values = _with_virtual_loss(node)
+        mean = (node.network_value + jnp.sum(node.total)) / (1 + jnp.sum(node.visits))
         q = jnp.where(visits > 0, values, self.unvisited_value(mean, prior, node.visits))
-        u = self.config.c_puct * prior * jnp.sqrt(1 + jnp.sum(visits)) / (1 + visits)
-        return argmax(jnp.where(node.legal, q + u, -jnp.inf))
+        return q + self.config.c_puct * prior * jnp.sqrt(1 + jnp.sum(visits)) / (1 + visits)
 
     def unvisited_value(self, node_value: Array, prior: Array, visits: Array) -> Array:
         """The node's value, less a penalty that grows with the prior already tried (Wu 2019)."""
@@ -81,6 +93,28 @@ class Puct:
 
     def conclude(self, root: Edges, plan: Plan) -> tuple[Array, Array]:
         return most_visited(root.visits, root.values), root.visits / jnp.sum(root.visits)
+
+
+class PaperPuct(Puct):
+    """PUCT as AlphaGo Zero's Methods give it (Silver et al. 2017)."""
+
+    def concentration(self, legal: Array) -> Array:
+        """Every move has the same alpha all through the game: 0.03 on 19x19."""
+        alpha = self.config.noise_concentration / (legal.shape[-1] - 1)
+        return alpha * jnp.sum(legal, axis=-1, keepdims=True)
+
+    def scores(self, node: Edges, prior: Array) -> Array:
+        """Q(s, a) + c_puct P(s, a) sqrt(sum_b N(s, b)) / (1 + N(s, a)), with Q = 0 where N = 0."""
+        n, q = _with_virtual_loss(node)
+        # At a new node every score would be 0. The floor lets the prior break that tie.
+        return q + self.config.c_puct * prior * jnp.sqrt(jnp.maximum(jnp.sum(n), 1e-8)) / (1 + n)
+
+
+def _with_virtual_loss(node: Edges) -> tuple[Array, Array]:
+    """N and Q. A simulation under way counts as a lost one, so that the next goes elsewhere."""
+    visits = node.visits + node.pending
+    loss = jnp.minimum(-1, node.values)  # With `score_weight`, a move can be worth less.
+    return visits, (node.total + loss * node.pending) / jnp.maximum(visits, 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -152,7 +186,12 @@ def most_visited(visits: Array, values: Array) -> Array:
     return jnp.argmax(visits + values / 4, axis=-1)
 
 
-def dirichlet_noise(key: Array, legal: Array, concentration: float) -> Array:
+def tempered(policy: Array, temperature: float) -> Array:
+    """pi(a) = N(a)^(1 / tau) / sum_b N(b)^(1 / tau), from visits or their shares, [..., A]."""
+    return jax.nn.softmax(jnp.log(policy) / temperature)
+
+
+def dirichlet_noise(key: Array, legal: Array, concentration: Array | float) -> Array:
     """A draw from Dir(concentration / legal moves) over the legal moves, float32[B, A]."""
     alpha = concentration / jnp.sum(legal, axis=-1, keepdims=True)
     # Gamma draws with so small an alpha underflow unless they stay logarithms.

@@ -20,8 +20,19 @@ class SelfPlayConfig(Settings):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class ResignationConfig(Settings):
+    false_rate: float = setting(
+        0.0, "most of the resignations that may throw away a game; 0 never resigns", low=0, high=1
+    )
+    never: float = setting(
+        0.1, "share of the games that never resign, and so measure that", low=0.01, high=1
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class ReplayConfig(Settings):
     positions: int = setting(500_000, "most positions in the window, over all devices", low=1)
+    games: int | None = setting(None, "most games in the window, over all devices", low=1)
     fraction: float = setting(
         0.25, "latest share of the run's positions that the window grows to", low=0, high=1
     )

@@ -1,4 +1,4 @@
-"""How self-play's games end: by the rules, or by a verdict once their outcome is clear.
+"""How self-play's games end: by the rules, by a verdict once their outcome is clear, or resigned.
 
 B is the games. Areas are uint32[B, 2, size].
 """
@@ -24,6 +24,16 @@ def by_the_rules(positions: Position) -> tuple[Array, Array]:
     """Which games are over, and their areas."""
     is_over = is_terminal(positions)
     return is_over, jax.vmap(scoring.areas_if)(is_over, positions)
+
+
+def with_resignations(
+    ends: tuple[Array, Array], resigns: Array, resigners: Array
+) -> tuple[Array, Array]:
+    """A resigned game has no count, so its winner is given the whole board."""
+    is_over, area = ends
+    lost = jnp.zeros_like(area[:, 0])
+    conceded = jax.vmap(mover_first)(jnp.stack([lost, bitboard.complement(lost)], 1), resigners)
+    return is_over | resigns, jnp.where(is_over[:, None, None], area, conceded)
 
 
 def with_verdicts(

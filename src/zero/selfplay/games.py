@@ -1,6 +1,6 @@
 """A round of self-play on one device: each of B slots plays M moves, game after game."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,9 +10,9 @@ from jax import Array
 from zero.go import Go, State, scoring
 from zero.go.position import Position, mover_sign
 from zero.search.config import SearchConfig
-from zero.search.driver import search_knowing
-from zero.search.evaluation import Evaluator, Known
-from zero.selfplay import endings
+from zero.search.driver import nothing_known, search_knowing
+from zero.search.evaluation import Evaluator
+from zero.selfplay import endings, resignation
 from zero.selfplay.config import SelfPlayConfig
 from zero.selfplay.starts import draw_starts
 
@@ -32,6 +32,9 @@ class Moves(struct.PyTreeNode):
     network_value: Array  # float32
     is_last: Array  # bool: the move ended its game
     area: Array  # uint32[..., 2, size]: the game's final areas, once it has ended
+    # Only in a run that resigns:
+    hope: Array | None = None  # float32: the mover's
+    never_resigns: Array | None = None  # bool: of its game
 
     def score(self) -> Array:
         return scoring.score(self.area, self.position.komi)
@@ -39,6 +42,13 @@ class Moves(struct.PyTreeNode):
     def result(self) -> Array:
         """1 where Black won, -1 where White did, and 0 for a draw."""
         return jnp.sign(self.score())
+
+
+class Resigning(NamedTuple):
+    threshold: Array
+    never: float  # the share of the games
+    key: Array  # the same all through the run
+    moves: Array  # that each slot has played before this round
 
 
 def new_games(game: Go, slots: int) -> State:
@@ -53,6 +63,7 @@ def play_round(
     keys: Array,
     config: SelfPlayConfig = _PLAIN,
     ownership: endings.Ownership | None = None,
+    resigning: Resigning | None = None,
 ) -> tuple[State, Moves]:
     """Plays one move for each of `keys`. Games that are unfinished go on in the next round."""
 
@@ -75,6 +86,13 @@ def play_round(
         for_black = mover_sign(states.position)
         verdict_key, start_key = jax.random.split(jax.random.fold_in(keys[turn], 2))
         is_last, area = find_ends(after.position, found.value * for_black, turn, verdict_key)
+        hope = never = None
+        if resigning is not None:
+            hope = jnp.maximum(found.value, found.best_value)
+            began = resigning.moves + turn - states.position.moves
+            never = resignation.never_resigns(resigning.key, began, resigning.never)
+            resigns, mover = (hope < resigning.threshold) & ~never, states.position.to_play
+            is_last, area = endings.with_resignations((is_last, area), resigns, mover)
         move = Moves(
             position=states.position,
             action=found.action.astype(jnp.int16),
@@ -83,12 +101,14 @@ def play_round(
             network_value=found.network_value * for_black,
             is_last=is_last,
             area=area,
+            hope=hope,
+            never_resigns=never,
         )
         starts = draw_starts(game, config, start_key, len(is_last))
         return (jax.vmap(_restart_if)(is_last, starts, after), known), move
 
     # The weights change between rounds, so nothing is known at the start of one.
-    begun = states, Known.nothing(states.position)
+    begun = states, nothing_known(states.position, search)
     (states, _), moves = jax.lax.scan(play_move, begun, jnp.arange(len(keys)))
     return states, moves
 

@@ -26,6 +26,7 @@ _Ring = Packed[tuple[_Outcome, Moves]]  # The outcome comes first, to be overwri
 class Replay(struct.PyTreeNode):
     ring: _Ring  # [ring rows, slots]
     unfinished: Array  # int32[slots]: the newest rows of each column, which await their outcome
+    ends: Array | None  # int32[slots, games + 1]: rows played when its latest games ended
 
 
 class Finished(struct.PyTreeNode):
@@ -62,7 +63,10 @@ class Window:
         """`like` has the shapes of one round."""
         one_row = jax.tree.map(lambda x: jnp.zeros((1, *x.shape[1:]), x.dtype), like)
         ring = jax.tree.map(lambda row: row.repeat(self.rows, axis=0), _pack(one_row))
-        return Replay(ring, unfinished=jnp.zeros(like.action.shape[1], jnp.int32))
+        slots, games = like.action.shape[1], self.config.games
+        each = games and min(math.ceil(games / self.selfplay.games), self.depth)
+        ends = jnp.zeros((slots, each + 1), jnp.int32) if each else None
+        return Replay(ring, jnp.zeros(slots, jnp.int32), ends)
 
     def append(self, replay: Replay, new: Moves, rounds: Array) -> tuple[Replay, Finished]:
         """Stores the round that follows `rounds` earlier ones."""
@@ -79,7 +83,10 @@ class Window:
         unfinished = jnp.where(new.is_last[-1], 0, new.position.moves[-1] + 1)
         offsets = jnp.arange(-reach * length, length)[:, None]
         is_new = (offsets >= -replay.unfinished) & (offsets < length - unfinished)
-        return Replay(ring, unfinished), Finished(recent.replace(area=outcomes[0]), is_new)
+        if (ends := replay.ends) is not None:
+            latest = jnp.where(new.is_last.T, rounds * length + 1 + jnp.arange(length), 0)
+            ends = jax.lax.top_k(jnp.hstack([ends, latest]), ends.shape[1])[0]
+        return Replay(ring, unfinished, ends), Finished(recent.replace(area=outcomes[0]), is_new)
 
     def _read(self, ring: _Ring, number: Array) -> Moves:
         words = jax.lax.dynamic_slice_in_dim(ring.words, self._start(number), self.selfplay.moves)
@@ -114,7 +121,8 @@ class Window:
         """
         played = rounds * self.selfplay.moves
         grown = jnp.maximum(max_moves(self.size), (self.config.fraction * played).astype(jnp.int32))
-        return jnp.minimum(jnp.minimum(grown, self.depth), played - replay.unfinished)
+        oldest = 0 if replay.ends is None else replay.ends[:, -1]
+        return jnp.minimum(jnp.minimum(grown, self.depth), played - replay.unfinished - oldest)
 
     def draw(self, replay: Replay, rounds: Array, key: Array, count: int) -> tuple[Moves, Array]:
         """`count` moves drawn uniformly from the window, and their later values."""

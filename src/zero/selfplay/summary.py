@@ -6,7 +6,8 @@ from flax import struct
 from jax import Array
 
 from zero.go import bitboard
-from zero.go.position import BLACK, is_terminal, max_moves, play
+from zero.go.position import BLACK, is_terminal, max_moves, mover_sign, play
+from zero.selfplay import resignation
 from zero.selfplay.replay import Finished
 
 
@@ -20,6 +21,7 @@ class Tally(struct.PyTreeNode):
     opening_moves: Array  # played before half as many moves as the board has points
     opening_passes: Array
     value_error: Array  # squared, of the network that played, before it trained on the game
+    evidence: resignation.Evidence | None
 
     def rates(self) -> dict[str, float]:
         return {
@@ -35,7 +37,7 @@ class SampleGame(struct.PyTreeNode):
     actions: Array  # int16[max_moves], of which the first `length` count
     length: Array  # 0 if no game ended
     score: Array
-    is_counted: Array  # or else it ended by a verdict
+    is_counted: Array  # or else it ended by a verdict or was resigned
     komi: Array
     handicap: Array  # bool[size, size]
 
@@ -45,6 +47,10 @@ def tally(finished: Finished) -> Tally:
     points = moves.position.size**2
     ended = is_new & moves.is_last
     is_opening = is_new & (moves.position.moves < points // 2)
+    evidence = None
+    if moves.hope is not None and moves.never_resigns is not None:
+        result, counts = mover_sign(moves.position) * moves.result(), is_new & moves.never_resigns
+        evidence = resignation.evidence(moves.hope, result, moves.is_last, counts)
     return Tally(
         games=jnp.sum(ended),
         positions=jnp.sum(is_new),
@@ -53,6 +59,7 @@ def tally(finished: Finished) -> Tally:
         opening_moves=jnp.sum(is_opening),
         opening_passes=jnp.sum(is_opening & (moves.action == points)),
         value_error=jnp.sum((moves.network_value - moves.result()) ** 2, where=is_new),
+        evidence=evidence,
     )
 
 

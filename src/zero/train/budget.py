@@ -4,13 +4,13 @@ import collections
 import statistics
 import time
 
-from zero.train.config import TrainConfig
+from zero.train.config import RunConfig
 
 
 class Budget:
     def __init__(
         self,
-        config: TrainConfig,
+        config: RunConfig,
         iteration: int,
         seconds: float,
         started: float,

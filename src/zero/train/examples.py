@@ -5,8 +5,10 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from zero.data.sampling import Targets
 from zero.go import position as rules
 from zero.go import scoring, symmetry
+from zero.go.position import Position
 from zero.nets.network import Network
 from zero.selfplay.games import Moves
 
@@ -21,6 +23,9 @@ class Examples(struct.PyTreeNode):
     later_value: Array  # [B]
     ownership: Array  # [B, size, size]
     score: Array  # [B]
+    # Where a game has no such target. None if all have it.
+    has_result: Array | None = None  # bool[B]
+    has_count: Array | None = None  # bool[B]: the ownership and the score
 
 
 def from_moves(network: Network, moves: Moves, later_value: Array) -> Examples:
@@ -33,6 +38,23 @@ def from_moves(network: Network, moves: Moves, later_value: Array) -> Examples:
         later_value=sign * later_value,
         ownership=sign[:, None, None] * jax.vmap(scoring.ownership)(moves.area),
         score=sign * moves.score(),
+        has_count=moves.never_resigns,
+    )
+
+
+def from_records(network: Network, positions: Position, targets: Targets) -> Examples:
+    sign = rules.mover_sign(positions)
+    result = sign * jnp.nan_to_num(targets.result)
+    return Examples(
+        planes=network.planes(positions),
+        legal=jax.vmap(rules.legal_actions)(positions),
+        policy=targets.policy.astype(jnp.float32),
+        result=result,
+        later_value=result,
+        ownership=sign[:, None, None] * jax.vmap(scoring.ownership)(targets.area),
+        score=sign * scoring.score(targets.area, positions.komi),
+        has_result=~jnp.isnan(targets.result),
+        has_count=targets.has_area,
     )
 
 

@@ -36,13 +36,17 @@ class Learner:
             # No decay to an end: a run's limits may grow, and must not change its past.
             warmed = jnp.minimum(1, (step + 1) / (config.warmup_steps + 1.0))
             age = step / config.halving_steps if config.halving_steps else 0
-            return config.learning_rate * warmed / jnp.sqrt(1 + 3 * age)
+            drops = sum(step >= drop for drop in config.drop_steps)
+            return config.learning_rate * warmed / jnp.sqrt(1 + 3 * age) * 0.1**drops
 
         def is_kernel(params: Any) -> Any:
             return jax.tree.map(lambda weights: weights.ndim > 1, params)
 
         if config.optimizer == "adamw":
             update = optax.adamw(learning_rate, weight_decay=config.weight_decay, mask=is_kernel)
+        elif config.optimizer == "sgd":
+            decay = optax.add_decayed_weights(config.weight_decay, mask=is_kernel)
+            update = optax.chain(decay, optax.sgd(learning_rate, momentum=0.9))
         else:
             update = optax.contrib.muon(
                 learning_rate,
@@ -51,7 +55,9 @@ class Learner:
                 muon_weight_dimension_numbers=lambda params: jax.tree.map(_as_matrix, params),
                 consistent_rms=0.2,  # Makes its steps as long as Adam's.
             )
-        return optax.chain(optax.clip_by_global_norm(config.max_gradient_norm), update)
+        longest = config.max_gradient_norm
+        clip = optax.identity() if longest is None else optax.clip_by_global_norm(longest)
+        return optax.chain(clip, update)
 
     def init(self, key: Array, size: int) -> LearnerState:
         variables = self.network.init(key, size)
@@ -66,7 +72,7 @@ class Learner:
         def loss_of(params: Any) -> tuple[Array, tuple[dict[str, Array], Variables]]:
             variables = state.variables | {"params": params}
             prediction, statistics = self.network.train_on(variables, examples.planes, key)
-            loss, metrics = loss_and_metrics(prediction, examples, self.config)
+            loss, metrics = loss_and_metrics(prediction, examples, params, self.config)
             return loss, (metrics, statistics)
 
         params = state.variables["params"]

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import time
+from collections.abc import Callable
 
 import flax.linen as nn
 
@@ -11,45 +12,50 @@ from zero.errors import ZeroError
 from zero.nets.model import Model
 from zero.nets.network import Network
 from zero.runtime import devices, hosts, pod, process
-from zero.runtime.metrics import Metrics
 from zero.runtime.progress import Display, clock
 from zero.runtime.run_directory import RunDirectory
 from zero.runtime.signals import Stop, deferred_stop
 from zero.train.budget import Budget
-from zero.train.config import TrainConfig
+from zero.train.config import RunConfig, SupervisedConfig, TrainConfig
 from zero.train.journal import Journal
+from zero.train.learning import Learning
 from zero.train.programs import Programs
+from zero.train.self_play import SelfPlayTrainer
+from zero.train.self_play_storage import SelfPlayStorage
 from zero.train.storage import Storage, check_resumable
+from zero.train.supervised import SupervisedPrograms, SupervisedTrainer
 from zero.train.trainer import Trainer
 
 
 def train_model(
-    config: TrainConfig, run_dir: str | os.PathLike[str], *, network: nn.Module | None = None
+    config: RunConfig, run_dir: str | os.PathLike[str], *, network: nn.Module | None = None
 ) -> Model:
-    """Trains by self-play until the config's limit, and returns the latest model.
+    """Trains until the config's limit, and returns the latest model.
 
+    A config from `preset` trains by self-play, and one from `supervised_preset` on a data set.
     A run that is already in `run_dir` goes on from its latest checkpoint. `network` is a Flax
     module to train in the place of the ResNet: `network(planes, train)` returns a `Prediction`.
     On a pod, every host makes the same call (docs/pods.md).
     """
-    if not isinstance(config, TrainConfig):
-        raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
+    make_programs, make_storage, make_trainer = _parts_of(config)
     started = time.monotonic()
     process.configure()
-    process.make_cores_devices(config.selfplay.games, config.learner.batch_size)
+    batch = config.learner.batch_size
+    games = config.selfplay.games if isinstance(config, TrainConfig) else batch
+    process.make_cores_devices(games, batch)
     with pod.joined(), contextlib.ExitStack() as stack:
         with hosts.together():
             run, built = RunDirectory(run_dir), Network(config.network, network)
             check_resumable(run, config, built)
-            programs = Programs(config, built)
+            programs = make_programs(config, built)
         _require_one_config(config, built.name)
         display = stack.enter_context(Display())
         stack.enter_context(run.lock.held(display.say))
         with hosts.together():
             check_resumable(run, config, built)  # Again: it wasn't locked the first time.
         stop = stack.enter_context(deferred_stop())
-        storage = stack.enter_context(contextlib.closing(Storage(run, programs)))
-        trainer = Trainer(programs, storage, warn=display.say)
+        storage = stack.enter_context(contextlib.closing(make_storage(run, programs)))
+        trainer = make_trainer(programs, storage, display.say)
         iteration = trainer.counters.iteration
         journal = Journal(run, programs, iteration)
         verb = f"Resuming after iteration {iteration}" if iteration else "Starting"
@@ -75,7 +81,8 @@ def train_model(
                 journal.commit(is_last=False)
                 trainer.save(budget.seconds_spent())
             budget.count_iteration(metrics["seconds"], metrics["teraflops"])
-            headline = _headline(metrics, journal.elo)
+            headline = f"iteration {metrics['iteration']}  {trainer.headline(metrics)}"
+            headline += "" if journal.elo is None else f"  Elo {journal.elo:z.0f}"
             display.report(headline, budget.seconds_spent(), budget.seconds_left())
         journal.commit(is_last=True)
         trainer.save(budget.seconds_spent())
@@ -88,7 +95,17 @@ def train_model(
         return trainer.model()
 
 
-def _require_one_config(config: TrainConfig, network_name: str | None) -> None:
+def _parts_of(
+    config: RunConfig,
+) -> tuple[Callable[..., Learning], Callable[..., Storage], Callable[..., Trainer]]:
+    if isinstance(config, TrainConfig):
+        return Programs, SelfPlayStorage, SelfPlayTrainer
+    if isinstance(config, SupervisedConfig):
+        return SupervisedPrograms, Storage, SupervisedTrainer
+    raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
+
+
+def _require_one_config(config: RunConfig, network_name: str | None) -> None:
     digest = hashlib.sha256(repr((config, network_name)).encode()).hexdigest()
     if len(set(hosts.exchange(digest))) > 1:
         raise ZeroError("the hosts were given different settings; start one command on all")
@@ -102,12 +119,3 @@ def _all_go_on(budget: Budget, stop: Stop) -> bool:
     stop.request(signal_number)
     # Not `stop` itself: a signal since the vote is known to this host alone.
     return not budget.is_used_up and not signal_number
-
-
-def _headline(metrics: Metrics, elo: float | None) -> str:
-    line = (
-        f"iteration {metrics['iteration']}  games {metrics['games']:,}  "
-        f"loss {metrics['loss']:.3f}  length {metrics['game_length']:.0f}  "
-        f"Black wins {metrics['black_win_rate']:.0%}"
-    )
-    return line if elo is None else f"{line}  Elo {elo:z.0f}"

@@ -5,9 +5,8 @@ import functools
 
 import jax
 import numpy as np
-from flax import serialization
 
-from zero.runtime import devices, files, hosts
+from zero.runtime import devices, files, hosts, trees
 from zero.runtime.background import Background
 from zero.runtime.series import Shard, ShardedSeries
 from zero.selfplay.games import Moves
@@ -46,9 +45,7 @@ class Rounds:
         return jax.tree.map(lambda *leaves: np.concatenate(leaves, axis=1)[:, own], *parts)
 
     def _read_shard(self, shard: Shard) -> Moves:
-        return serialization.from_state_dict(
-            self._like, files.read_arrays(self._series.path(shard))
-        )
+        return trees.from_dicts(self._like, files.read_arrays(self._series.path(shard)))
 
     def remove_before(self, number: int) -> None:
         while self._own and self._own[0].number < number:

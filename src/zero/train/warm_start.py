@@ -12,7 +12,9 @@ def source_model(path: str, network: Network, size: int) -> Model:
     """Refuses a model that this network can't begin from."""
     model = load_model(path, network=network.custom)
     theirs = model.network.config
-    ours = network.config.replace(blocks=min(network.config.blocks, theirs.blocks))
+    ours = network.config
+    if ours.fits_any_board:  # Only its new blocks begin as the identity.
+        ours = ours.replace(blocks=min(ours.blocks, theirs.blocks))
     differences = [
         f"network.{name} is {old} there, not {new}"
         for (name, _, old), (_, _, new) in zip(walk(theirs), walk(ours), strict=True)
@@ -20,7 +22,7 @@ def source_model(path: str, network: Network, size: int) -> Model:
     ]
     if differences:
         raise ZeroError(f"the run can't start from {path}: {'; '.join(differences)}")
-    model.network.check_weights(model.variables, size)
+    model.require_size(size)
     return model
 
 

@@ -32,7 +32,7 @@ _TABLE = (
 
 class Server:
     def __init__(self, engine: Engine, wire: Wire) -> None:
-        self._engine, self._wire, self._table = engine, wire, Table()
+        self._engine, self._wire, self._table = engine, wire, Table(engine.only_size)
         self._number = ""  # the id of the request in hand
         self._is_answer_open = False
         self._has_quit = False

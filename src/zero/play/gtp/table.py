@@ -20,8 +20,9 @@ from zero.play.gtp.words import Words
 class Table:
     """Each method that takes `Words` is the command of its name, and returns its answer."""
 
-    def __init__(self) -> None:
-        self.size = MAX_SIZE
+    def __init__(self, only_size: int | None = None) -> None:
+        self._sizes = [only_size] if only_size else range(MIN_SIZE, MAX_SIZE + 1)
+        self.size = self._sizes[-1]
         self.komi_points = 7.5
         self._control: TimeControl | None = None
         self._line: Line | None = None
@@ -47,7 +48,7 @@ class Table:
     def boardsize(self, words: Words) -> None:
         size = words.integer("the size")
         words.end()
-        if not MIN_SIZE <= size <= MAX_SIZE:
+        if size not in self._sizes:
             raise ZeroError("unacceptable size")
         self.size = size
         self._start_game(None)
@@ -118,6 +119,8 @@ class Table:
             record = records.read_record(path)
         except ZeroError as error:
             raise ZeroError(f"cannot load file: {error}") from None
+        if record.size not in self._sizes:
+            raise ZeroError(f"cannot load file: this model plays only {self.size}x{self.size}")
         self.size, self.komi_points = record.size, record.komi
         self._start_game(next(line for line in record.line.backwards() if line.moves <= moves))
 

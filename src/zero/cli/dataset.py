@@ -1,0 +1,48 @@
+import argparse
+import dataclasses
+import json
+import os
+from collections.abc import Iterator
+
+from zero.data.importing import DEFAULT_HELD_OUT, make_dataset
+from zero.data.stored import SKIPPED, Summary
+from zero.runtime import process
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="PATH", help="an SGF file, a folder, a zip or tar, or a run")
+    add("--out", required=True, metavar="DIR", help="a new folder for the data set")
+    add(
+        "--held-out",
+        type=float,
+        default=DEFAULT_HELD_OUT,
+        metavar="X",
+        help="share of the games that training never sees [%(default)s]",
+    )
+    add("--json", action="store_true", help="print the counts as JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    process.configure()
+    summary = make_dataset(arguments.inputs, arguments.out, held_out=arguments.held_out)
+    if arguments.json:
+        print(json.dumps(dataclasses.asdict(summary)))
+    else:
+        print(*_lines(summary, arguments.out), sep="\n")
+
+
+def _lines(summary: Summary, out: str) -> Iterator[str]:
+    kept = sum(counts.games for counts in summary.sizes.values())
+    skipped = sum(summary.skipped.values())
+    yield f"Games read: {kept + skipped:,}. Kept in {out}: {kept:,}"
+    for size, counts in sorted(summary.sizes.items()):
+        yield (
+            f"  {size}x{size}: {counts.games:,}, with {counts.moves:,} moves; "
+            f"{counts.held_out:,} held out, {counts.handicap:,} with setup stones, "
+            f"{counts.no_result:,} with no result"
+        )
+    if skipped:
+        yield f"Skipped, and listed in {os.path.join(out, SKIPPED)}: {skipped:,}"
+    for cause, games in sorted(summary.skipped.items(), key=lambda item: -item[1]):
+        yield f"  {cause}: {games:,}"

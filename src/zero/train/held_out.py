@@ -1,0 +1,90 @@
+"""How well a model predicts games that it never trained on: the paper's Figures 3b and 3c."""
+
+import dataclasses
+import math
+import os
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from scipy.special import stdtrit
+
+from zero.data import sampling
+from zero.data.stored import Split
+from zero.errors import ZeroError
+from zero.go import position as rules
+from zero.nets.model import Model, load_model
+from zero.nets.network import Network, Variables
+
+DEFAULT_POSITIONS = 20_000
+_GAMES, _EACH = 32, 8  # at once
+
+
+@dataclasses.dataclass(frozen=True)
+class Predictions:
+    """Intervals are 95%, and allow for the likeness of positions from one game."""
+
+    positions: int  # drawn with replacement
+    games: int  # that they came from
+    accuracy: float  # the share where the network's likeliest legal move was the one played
+    accuracy_interval: tuple[float, float]
+    value_error: float | None  # (z - v)^2 / 4, so a value of 0 scores 0.25; None with no results
+    value_error_interval: tuple[float, float] | None
+
+
+def measure_predictions(
+    model: Model | str | os.PathLike[str],
+    data: str | os.PathLike[str],
+    *,
+    size: int | None = None,
+    positions: int = DEFAULT_POSITIONS,
+) -> Predictions:
+    """On a data set's held-out games of one size, by default the model's. There is no search.
+
+    The same arguments draw the same positions, for any model.
+    """
+    model = model if isinstance(model, Model) else load_model(model)
+    size = size or model.size
+    model.require_size(size)
+    return measure(model, held_out_games(data, size), positions)
+
+
+def held_out_games(data: str | os.PathLike[str], size: int) -> Split:
+    if not (games := Split(data, size, held_out=True)):
+        raise ZeroError(f"{data} holds out no {size}x{size} game; make it with a larger --held-out")
+    return games
+
+
+def measure(model: Model, split: Split, positions: int) -> Predictions:
+    if positions < 1:
+        raise ZeroError(f"positions must be at least 1, not {positions}")
+    batches = math.ceil(positions / (_GAMES * _EACH))
+    games, moves = sampling.draw(split, np.random.default_rng(0), batches * _GAMES, _EACH)
+    variables = jax.device_put(model.variables)
+    parts = zip(np.split(games, batches), np.split(moves, batches), strict=True)
+    judged = [_judge(model.network, variables, sampling.gather(split, *part)) for part in parts]
+    hits, errors = np.concatenate(judged, axis=1)
+    games, is_known = games.repeat(_EACH), ~np.isnan(errors)
+    value = _mean(errors[is_known], games[is_known]) if is_known.any() else (None, None)
+    return Predictions(len(hits), len(np.unique(games)), *_mean(hits, games), *value)
+
+
+@jax.jit
+def _judge(network: Network, variables: Variables, sample: sampling.Sample) -> Array:
+    """Hits and value errors, float32[2, positions]."""
+    positions, targets = sample.replayed()
+    seen = network.predict(variables, positions)
+    logits = jnp.where(jax.vmap(rules.legal_actions)(positions), seen.policy_logits, -jnp.inf)
+    z = targets.result * rules.mover_sign(positions)
+    return jnp.stack([logits.argmax(axis=1) == targets.action, (z - seen.value) ** 2 / 4])
+
+
+def _mean(values: np.ndarray, games: np.ndarray) -> tuple[float, tuple[float, float]]:
+    """With a cluster-robust interval: games are independent, and a game's positions are not."""
+    mean, count = float(values.mean()), len(np.unique(games))
+    if count < 2:
+        return mean, (0.0, 1.0)
+    error = float(np.linalg.norm(np.bincount(games, values - mean))) / len(values)
+    margin = float(stdtrit(count - 1, 0.975)) * error * math.sqrt(count / (count - 1))
+    return mean, (max(0, mean - margin), min(1, mean + margin))
