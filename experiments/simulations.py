@@ -15,7 +15,7 @@ import zero
 
 # The budgets, and the games in each pairing. The paper's 5 seconds were about 20,000 simulations.
 SCALES = {
-    "cpu": ((1, 4, 16, 64, 256, 1024), 40),
+    "cpu": ((1, 4, 16, 64, 256), 60),
     "paper": ((1, 6, 25, 100, 400, 1600, 6400, 20_000), 400),
 }
 

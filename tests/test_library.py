@@ -1,5 +1,6 @@
 """The names that scripts use."""
 
+import os
 import subprocess
 import sys
 
@@ -88,3 +89,9 @@ def test_every_public_name_exists_but_the_rules_load_without_them():
     assert all(callable(getattr(zero, name)) for name in zero.__all__)
     check = "import sys, zero.go; sys.exit('mctx' in sys.modules or 'orbax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_script_that_only_loads_a_model_gets_the_fast_settings():
+    check = "import os, zero; zero.load_model('default'); print(os.environ['XLA_FLAGS'])"
+    environment = os.environ | {"XLA_FLAGS": ""}
+    assert b"ynn_fusion" in subprocess.check_output([sys.executable, "-c", check], env=environment)

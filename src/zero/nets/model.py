@@ -15,7 +15,7 @@ from zero.go import State
 from zero.nets.config import NetworkConfig
 from zero.nets.network import Network, Variables
 from zero.nets.prediction import Prediction
-from zero.runtime import files, paths
+from zero.runtime import files, paths, process
 from zero.runtime.run_directory import RunDirectory
 
 FORMAT_VERSION = 1
@@ -75,6 +75,7 @@ def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None
             f"{path} was trained with the custom network {trained_with}; "
             "load it in Python with zero.load_model(path, network=...)"
         )
+    process.configure()  # What follows starts JAX, and then it would be too late.
     built.check_weights(variables, model.size)
     return dataclasses.replace(model, variables=jax.device_put(variables))
 
