@@ -37,15 +37,15 @@ SCALES = {
             "cpu",
             init_from="default",
             network=network_of("default"),
-            iterations=300,
+            iterations=200,
             rating_share=0,
             selfplay={"komi_spread": 0, "handicap_share": 0},
             learner={"learning_rate": 0, "reuse": 0.01},
         ),
         "paper-small",
-        {"iterations": 40, "learner": {"drop_steps": (1000, 2000, 3000, 3500)}},
+        {"iterations": 32, "learner": {"drop_steps": (800, 1600, 2400, 2800)}},
         blocks={"res": 6, "conv": 3},  # 13 layers and 4, as the paper has 39 and 12
-        games=100,
+        games=64,
         simulations=32,
     ),
     # The paper gives a move 5 seconds, and 1,600 simulations took it 0.4.
