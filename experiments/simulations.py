@@ -3,7 +3,7 @@
     python experiments/simulations.py {cpu,paper} [MODEL]
 
 It rates one model, by default the shipped one, under the paper's search. With one simulation that
-plays the raw network's likeliest move. `cpu` takes under an hour. The same command resumes.
+plays the raw network's likeliest move. `cpu` takes about 20 minutes. The same command resumes.
 """
 
 import sys
