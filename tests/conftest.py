@@ -85,3 +85,14 @@ def paper_run(tmp_path_factory):
     run_dir = tmp_path_factory.mktemp("paper") / "run"
     zero.train_model(TINY_PAPER.replace(iterations=12), run_dir)
     return run_dir
+
+
+@pytest.fixture(scope="session")
+def alphago_run(tmp_path_factory):
+    """The same for every stage of the 2016 pipeline."""
+    import zero
+    from tests.alphago.runs import TINY_2016, records_in
+
+    folder = tmp_path_factory.mktemp("alphago")
+    zero.train_alphago(TINY_2016, folder / "run", games=records_in(folder))
+    return folder / "run"

@@ -124,3 +124,28 @@ def test_figure_4_resumes_with_the_same_budgets_and_games(experiment, experts, t
         outcomes.append((published(tmp_path), contents(tmp_path / "games")))
     assert outcomes[0] == outcomes[1]
     assert [point[1] for point in outcomes[0][0][::3]] == list(script.ARCHITECTURES)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "series", "points"),
+    [
+        ("components", (2, 4), {"2016"}, 7),
+        ("winners", (2, 4), {"uniform rollouts", "learned rollouts", "value network"}, 21),
+        ("value_data", (1,), {"trained on", "held out"}, 6),
+        ("prior", ({4: 2},), {"reinforced"}, 1),
+        ("moves_ahead", (2,), {"policy"}, 4),
+    ],
+)
+def test_an_experiment_of_2016(name, arguments, series, points, experiment, alphago_run, tmp_path):
+    script = experiment(f"alphago_{name}")
+    script.main.__globals__["equal_time"] = lambda models, budget, out: [budget] * len(models)
+    script.main(alphago_run, tmp_path, *arguments)
+    assert {point[0] for point in published(tmp_path)} == series
+    assert len(published(tmp_path)) == points
+
+
+def test_2016_against_zero_at_equal_compute(experiment, alphago_run, tmp_path):
+    experiment("alphago_or_zero").main(alphago_run, TINY, tmp_path, 2, 4)
+    ((_, spent, _),) = published(tmp_path)
+    trained = [metrics(alphago_run / stage)[-1]["teraflops"] for stage in ("policy", "value")]
+    assert sum(trained) < float(spent) <= metrics(tmp_path / "zero")[-1]["teraflops"]

@@ -8,11 +8,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from zero.alphago.config import alphago_preset
+    from zero.alphago.pipeline import train_alphago
     from zero.data.importing import make_dataset
     from zero.errors import ZeroError
-    from zero.nets.model import Model, load_model
+    from zero.nets.model import Model
     from zero.nets.prediction import Prediction
-    from zero.players import play_match, rate_players, search_positions
+    from zero.players import load_model, play_match, rate_players, search_positions
     from zero.train.held_out import measure_predictions
     from zero.train.loop import train_model
     from zero.train.presets import preset, supervised_preset
@@ -21,6 +23,7 @@ __all__ = [
     "Model",
     "Prediction",
     "ZeroError",
+    "alphago_preset",
     "load_model",
     "make_dataset",
     "measure_predictions",
@@ -29,6 +32,7 @@ __all__ = [
     "rate_players",
     "search_positions",
     "supervised_preset",
+    "train_alphago",
     "train_model",
 ]
 
@@ -37,7 +41,8 @@ _MODULES = {
     "Model": "nets.model",
     "Prediction": "nets.prediction",
     "ZeroError": "errors",
-    "load_model": "nets.model",
+    "alphago_preset": "alphago.config",
+    "load_model": "players",
     "make_dataset": "data.importing",
     "measure_predictions": "train.held_out",
     "play_match": "players",
@@ -45,6 +50,7 @@ _MODULES = {
     "rate_players": "players",
     "search_positions": "players",
     "supervised_preset": "train.presets",
+    "train_alphago": "alphago.pipeline",
     "train_model": "train.loop",
 }
 

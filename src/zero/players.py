@@ -8,13 +8,15 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from zero.alphago.system import AlphaGo
 from zero.errors import ZeroError
 from zero.go import Go, State
-from zero.nets.model import Model, load_model
+from zero.nets.model import Model, from_stored, read_stored
 from zero.play import review
 from zero.play.engine import Engine, EngineConfig
 from zero.play.gtp import player as gtp_player
@@ -28,6 +30,7 @@ from zero.runtime import devices, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.search.config import SCORE_WEIGHT, SearchConfig
 from zero.search.driver import SearchResult, tree_bytes
+from zero.search.evaluation import Evaluator
 from zero.settings import Settings, setting
 
 DEFAULT_SIMULATIONS = 32
@@ -37,6 +40,17 @@ _BUILT_IN = ("random", "gnugo")
 
 Source = Model | str | os.PathLike[str]
 Entrant = Source | tuple[Source, int]
+
+
+def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None) -> Model:
+    """Reads a model file, a run directory's latest model, or "default", the one that ships.
+
+    A model trained with a Flax module of your own needs that module again, as `network`.
+    """
+    header, variables = read_stored(path)
+    if "parts" in header:
+        return AlphaGo.from_stored(path, header, variables)
+    return from_stored(path, header, variables, network)
 
 
 def play_match(
@@ -135,7 +149,11 @@ def review_player(source: str, simulations: int, size: int) -> SearchPlayer:
 def load_engine(source: str, config: EngineConfig) -> Engine:
     model = load_model(source)
     only_size = None if model.network.config.fits_any_board else model.size
-    return Engine(Session(model.network.predictor(model.variables)), config, only_size)
+    predict = model.network.predictor(model.variables)
+    if isinstance(model, AlphaGo):
+        search = model.search_config(model.mix.leaves)
+        return Engine(Session(predict, config=search, judges=model.judges()), config, only_size)
+    return Engine(Session(predict), config, only_size)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -242,10 +260,13 @@ def _identity(named: _Named) -> str:
     """
     digest = hashlib.sha256()
     if named.model:
-        for weights in jax.tree.leaves(named.model.variables):
+        used, search = named.model.variables, named.config.algorithm
+        if isinstance(named.model, AlphaGo):
+            used = {name: part.variables for name, part in named.model.parts.items()}
+            search = str(dataclasses.asdict(named.model.mix))
+        for weights in jax.tree.leaves(used):
             digest.update(np.asarray(weights).tobytes())
-        search = f"{named.config.algorithm}, {named.config.simulations} simulations"
-        return f"model {digest.hexdigest()[:16]}, {search}"
+        return f"model {digest.hexdigest()[:16]}, {search}, {named.config.simulations} simulations"
     if named.program:
         command, seconds = named.program.command, named.program.move_seconds
         for path in filter(os.path.isfile, (word.rpartition("=")[2] for word in command)):
@@ -275,8 +296,11 @@ def _judging_config(simulations: int, algorithm: str) -> SearchConfig:
 
 def _search_player(model: Model, config: SearchConfig, size: int, batch: int) -> SearchPlayer:
     model.require_size(size)
+    evaluate: Evaluator = model.network.evaluator(model.variables)
+    if isinstance(model, AlphaGo):
+        evaluate, config = model.judges(), model.search_config(config.simulations)
     devices.require_memory({"search trees (simulations)": batch * tree_bytes(config, size)})
-    return SearchPlayer(model.network.evaluator(model.variables), config)
+    return SearchPlayer(evaluate, config)
 
 
 def _checked_seed(seed: int) -> int:

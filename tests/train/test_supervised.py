@@ -81,11 +81,11 @@ def test_accuracy_and_value_error_by_hand(data):
 def test_an_interval_counts_games_and_not_positions():
     games = np.repeat([3, 5, 8, 9], 100)
     per_game = np.array([0.3, 0.4, 0.5, 0.6])
-    mean, interval = held_out._mean(per_game.repeat(100), games)
+    mean, interval = held_out.mean_over_games(per_game.repeat(100), games)
     assert (mean, *interval) == pytest.approx(
         (0.45, *ttest_1samp(per_game, 0).confidence_interval())
     )
-    assert held_out._mean(np.ones(9), np.zeros(9, int)) == (1, (0, 1))
+    assert held_out.mean_over_games(np.ones(9), np.zeros(9, int)) == (1, (0, 1))
 
 
 @pytest.mark.parametrize(

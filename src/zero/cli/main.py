@@ -16,6 +16,7 @@ COMMANDS = {
     "train": "train a network by self-play, or resume a run",
     "dataset": "make a data set from game records, or from a run's self-play",
     "supervised": "train a network on a data set, or resume such a run",
+    "alphago": "train the 2016 AlphaGo, a stage at a time or all of them, or resume",
     "export": "write a run's latest model to one file",
     "gtp": "play and analyse as a GTP engine, in Sabaki, Lizzie, GoGui or a referee",
     "match": "play two players against each other: models, GNU Go or any GTP program",

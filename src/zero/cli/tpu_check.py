@@ -7,12 +7,14 @@ from collections.abc import Iterator
 
 import jax
 
+from zero.alphago.config import alphago_preset
 from zero.cli import flags
-from zero.diagnostics import cycles, tpu_check
+from zero.diagnostics import cycles, pipeline_check, tpu_check
 from zero.errors import ZeroError
 from zero.train.presets import PRESETS
 
 _PRESET = "tpu-9x9"
+_PIPELINE = "paper"
 _MEMORY = {
     "resident": "the replay window, the weights and the programs",
     "rounds": "the games and two rounds of their moves",
@@ -24,7 +26,12 @@ _MEMORY = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"The other flags are those of `zero train`, with {_PRESET}'s values."
-    parser.add_argument("--preset", choices=PRESETS, default=_PRESET, help=f"[{_PRESET}]")
+    parser.add_argument(
+        "--preset",
+        choices=(*PRESETS, _PIPELINE),
+        default=_PRESET,
+        help=f"{_PIPELINE} is that of `zero alphago` [{_PRESET}]",
+    )
     parser.add_argument("--tpu", default="v5e-8", help="v4, v5e, v5p or v6e, and a size [v5e-8]")
     parser.add_argument("--model", metavar="M", help="whose games measure the depth of the trees")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
@@ -35,9 +42,16 @@ def run(arguments: argparse.Namespace) -> None:
     # A TPU that is attached may be training.
     jax.config.update("jax_platforms", "cpu")
     os.environ.setdefault("ALLOW_MULTIPLE_LIBTPU_LOAD", "true")
-    config = PRESETS[arguments.preset]
-    config = config.replace(**flags.changes(arguments, config))
-    report = tpu_check.check(config, arguments.tpu, arguments.model, _progress)
+    changes = flags.changes(arguments, PRESETS[_PRESET]) | {"preset": arguments.preset}
+    if arguments.preset != _PIPELINE:
+        config = PRESETS[arguments.preset].replace(**changes)
+        report = tpu_check.check(config, arguments.tpu, arguments.model, _progress)
+    elif len(changes) > 1 or arguments.model:
+        raise ZeroError(
+            f"the preset {_PIPELINE} takes none of the flags of `zero train`, or --model"
+        )
+    else:
+        report = pipeline_check.check(alphago_preset(_PIPELINE), arguments.tpu)
     print(json.dumps(dataclasses.asdict(report)) if arguments.json else "\n".join(_lines(report)))
     if not report.fits:
         raise ZeroError(f"this doesn't fit a {report.tpu}; {_remedy(report)}")
@@ -61,7 +75,9 @@ def _lines(report: tpu_check.Report) -> Iterator[str]:
         f"Memory of a chip: {report.hbm_bytes / 1e9:.2f} of {report.hbm_limit_bytes / 1e9:.2f} GB, "
         + ("which fits" if report.fits else "which doesn't fit")
     )
-    yield from (f"  {size / 1e9:7.2f}  {_MEMORY[part]}" for part, size in report.memory.items())
+    yield from (
+        f"  {size / 1e9:7.2f}  {_MEMORY.get(part, part)}" for part, size in report.memory.items()
+    )
     if not (report.cycles and report.charged and report.iteration_cycles and report.turns):
         return
     total = sum(report.cycles.values())

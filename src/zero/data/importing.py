@@ -42,16 +42,20 @@ def make_dataset(
     for source in inputs:
         if not files.exists(paths.locate(source)):
             raise ZeroError(f"there is no file or folder at {source}")
+    with contextlib.closing(_read(inputs)) as games:
+        return write_dataset(_checked(games), paths.local(out), held_out)
+
+
+def write_dataset(games: Iterable[Game | Skipped], out: Path, held_out: float) -> Summary:
     seen: set[int] = set()
     example = ""
     with (
         signals.stop_by_exception(),
-        _new_folder(paths.local(out)) as folder,
+        _new_folder(out) as folder,
         Writer(folder) as writer,
         progress.counter("games", None) as count,
-        contextlib.closing(_read(inputs)) as games,
     ):
-        for game in _checked(games):
+        for game in games:
             if isinstance(game, Skipped):
                 writer.skip(game)
                 example = example or f"; the first is {game.name}: {game.detail or game.cause}"

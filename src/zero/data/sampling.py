@@ -12,12 +12,14 @@ from flax import struct
 from zero.data.replaying import Scripts, positions_at
 from zero.data.stored import Split
 from zero.go.position import Position
+from zero.nets.config import MOST_MOVES_AHEAD
 
 
 class Targets(struct.PyTreeNode):
     """Of a position each. Results are Black's."""
 
     action: Any  # int16: the move that was played
+    later_actions: Any  # int16[..., moves]: those after it, and -1 past the game's end
     policy: Any  # float16[..., A]: the search's, or else that move alone
     result: Any  # float32; NaN if unknown
     has_area: Any  # bool
@@ -36,9 +38,12 @@ class Sample(struct.PyTreeNode):
 
 
 def draw(
-    split: Split, chance: np.random.Generator, games: int, each: int
+    split: Split, chance: np.random.Generator, games: int, each: int, one_per_game: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Games [G] and their moves [G, K]. Every position of the split is as likely as any other."""
+    if one_per_game:
+        chosen = chance.integers(len(split), size=games)
+        return chosen, split.chosen[chosen, None].repeat(each, axis=1)
     chosen = chance.choice(len(split), games, p=split.lengths / split.lengths.sum())
     # Spread over the game, since neighbouring positions teach much the same.
     shares = (np.arange(each) + chance.random((games, each))) / each
@@ -58,4 +63,7 @@ def gather(split: Split, chosen: np.ndarray, moves: np.ndarray) -> Sample:
             areas[index] = game.area
     results = np.array([[game.result] * each for game in games], np.float32)
     has_area = np.array([[game.area is not None] * each for game in games])
-    return Sample(scripts, moves, Targets(actions, policies, results, has_area, areas))
+    ahead = moves[..., None] + np.arange(1, MOST_MOVES_AHEAD)
+    later = np.take_along_axis(scripts.actions[:, None], ahead % scripts.actions.shape[1], axis=2)
+    later[ahead >= split.lengths[chosen, None, None]] = -1
+    return Sample(scripts, moves, Targets(actions, later, policies, results, has_area, areas))

@@ -92,10 +92,14 @@ def place(position: Position, stone: Array) -> tuple[Array, Array]:
     return own | stone, other & ~captured
 
 
-@jax.named_scope("rules")
 def play(position: Position, action: Array) -> Position:
     """The next position. An action that can't put a stone on the board passes."""
-    stone = bitboard.single(action, position.size) & playable_points(position)
+    with jax.named_scope("rules"):
+        return put(position, bitboard.single(action, position.size) & playable_points(position))
+
+
+def put(position: Position, stone: Array) -> Position:
+    """`stone` is a playable point, uint32[size], or no point for a pass."""
     own, other = place(position, stone)
     captured = bitboard.union(position.boards[0]) & ~(own | other)
     atari = _update_atari(position.atari, own, other, stone, captured)

@@ -47,23 +47,29 @@ class Model:
         self.network.check_weights(self.variables, size)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        header = {
-            "format_version": FORMAT_VERSION,
+        write_stored(path, self.header(), self.variables)
+
+    def header(self) -> dict[str, Any]:
+        return {
             "network": dataclasses.asdict(self.network.config),
             "custom_network": self.network.name,
             "size": self.size,
             "komi": self.komi,
             "iteration": self.iteration,
         }
-        _write(path, header, self.variables)
 
 
 def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None) -> Model:
-    """Reads a model file, a run directory's latest model, or "default", the one that ships.
+    """A model that is one network. `players.load_model` reads any."""
+    header, variables = read_stored(path)
+    if "parts" in header:
+        raise ZeroError(f"{path} has several networks; name one, such as its run's policy folder")
+    return from_stored(path, header, variables, network)
 
-    A model trained with a Flax module of your own needs that module again, as `network`.
-    """
-    header, variables = _read(path)
+
+def from_stored(
+    path: object, header: dict[str, Any], variables: Variables, network: nn.Module | None = None
+) -> Model:
     try:
         built = Network(NetworkConfig().replace(**header["network"]), network)
         model = Model(built, variables, header["size"], header["komi"], header["iteration"])
@@ -82,23 +88,28 @@ def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None
 
 def network_of(path: str | os.PathLike[str]) -> NetworkConfig:
     """A model's network. Unlike `load_model`, this starts no device, so JAX can still be set up."""
-    header, _ = _read(path)
+    header, _ = read_stored(path)
     return NetworkConfig().replace(**header.get("network", {}))
 
 
 def export_model(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:
     """Writes a run's latest model alone, whatever its network. Returns the model's iteration."""
-    header, variables = _read(source)
-    _write(out, header, variables)
+    header, variables = read_stored(source)
+    write_stored(out, header, variables)
     return header["iteration"]
 
 
-def _write(path: str | os.PathLike[str], header: dict[str, Any], variables: Variables) -> None:
-    arrays = {"header": np.array(json.dumps(header)), "variables": variables}
+def write_stored(
+    path: str | os.PathLike[str], header: dict[str, Any], variables: Variables
+) -> None:
+    arrays = {
+        "header": np.array(json.dumps({"format_version": FORMAT_VERSION} | header)),
+        "variables": variables,
+    }
     files.write_arrays(paths.locate(path), arrays)
 
 
-def _read(source: str | os.PathLike[str]) -> tuple[dict[str, Any], Variables]:
+def read_stored(source: str | os.PathLike[str]) -> tuple[dict[str, Any], Variables]:
     path = _model_file(source)
     arrays = files.read_arrays(path)
     try:
@@ -119,9 +130,11 @@ def _model_file(source: str | os.PathLike[str]) -> paths.Path:
     if not path.is_dir():
         return path
     run = RunDirectory(path)
-    if run.read_config() is None:
+    if (config := run.read_config()) is None:
         raise ZeroError(f"{source} is not a run directory: it has no {run.config.name}")
     iterations = run.models.numbers()
+    if not iterations and config.get("command") == "alphago":
+        raise ZeroError(f"{source} has stages to go: `zero alphago all` finishes them")
     if not iterations:
         raise ZeroError(f"the run in {source} has no model yet")
     return run.models.path(iterations[-1])

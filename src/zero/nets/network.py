@@ -13,14 +13,20 @@ from zero.errors import ZeroError
 from zero.go import Go, symmetry
 from zero.go.position import Position
 from zero.nets import flops
-from zero.nets.config import NetworkConfig
+from zero.nets.config import NETWORKS_OF_2016, NetworkConfig
+from zero.nets.convolutional import PolicyNet, ValueNet
 from zero.nets.paper import PaperNet
+from zero.nets.patterns import PatternPolicy, pattern_planes
 from zero.nets.planes import input_planes
+from zero.nets.planes_2016 import planes_2016
 from zero.nets.prediction import Prediction, for_search
 from zero.nets.resnet import ResNet
 from zero.runtime import devices
 
 Variables = dict[str, Any]  # Flax's collections: "params", and "batch_stats" where there are any
+
+_MODULES: dict[str, Any] = {"pooled": ResNet, "2016-policy": PolicyNet, "2016-value": ValueNet}
+_PATTERNS = ("2016-rollout", "2016-tree")
 
 
 @jax.tree_util.register_static
@@ -36,19 +42,29 @@ class Network:
 
     @property
     def module(self) -> nn.Module:
-        built_in = ResNet if self.config.fits_any_board else PaperNet
-        return (
-            built_in(self.config, devices.compute_dtype()) if self.custom is None else self.custom
-        )
+        name = self.config.architecture
+        if self.custom is not None:
+            return self.custom
+        if name in _PATTERNS:
+            return PatternPolicy(for_tree=name == "2016-tree")
+        return _MODULES.get(name, PaperNet)(self.config, devices.compute_dtype())
 
     @jax.named_scope("rules")
     def planes(self, positions: Position) -> Array:
         """A batch of B positions to [B, size, size, C]."""
+        name = self.config.architecture
+        if name in _PATTERNS:
+            return jax.vmap(lambda each: pattern_planes(each, name == "2016-tree"))(positions)
+        if name in NETWORKS_OF_2016:
+            return planes_2016(positions)
         return jax.vmap(lambda position: input_planes(position, self.config))(positions)
 
+    def _blank_planes(self, size: int, batch: int) -> Array:
+        empty = jax.eval_shape(jax.vmap(Go(size).init, axis_size=batch))
+        return jnp.zeros_like(jax.eval_shape(self.planes, empty.position))
+
     def init(self, key: Array, size: int) -> Variables:
-        planes = input_planes(Go(size).init().position, self.config)
-        planes = jnp.stack([planes, planes])
+        planes = self._blank_planes(size, batch=2)
         prediction, variables = self.module.init_with_output(key, planes, train=False)
         _check_outputs(prediction, batch=len(planes), size=size)
         return dict(variables)
@@ -103,7 +119,7 @@ class Network:
     def flops(self, size: int) -> int:
         """Of one evaluation, with plain convolutions."""
         variables = jax.eval_shape(lambda: self.init(jax.random.key(0), size))
-        planes = jax.eval_shape(lambda: input_planes(Go(size).init().position, self.config)[None])
+        planes = jax.eval_shape(lambda: self._blank_planes(size, batch=1))
         return flops.count(jax.make_jaxpr(self.read)(variables, planes).jaxpr)
 
     def train_on(

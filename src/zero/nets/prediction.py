@@ -1,5 +1,6 @@
 """What every network returns."""
 
+import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
@@ -12,11 +13,18 @@ class Prediction(struct.PyTreeNode):
     value_logit: Array  # [B]; its tanh is the expected result
     ownership_logits: Array | None = None  # [B, size, size]; tanh is 1 for the mover's area
     score: Array | None = None  # [B]; the mover's final lead in points, komi included
+    later_logits: Array | None = None  # [B, moves, size * size + 1]: of the moves after the next
 
     @property
     def value(self) -> Array:
         """The expected result, from -1 (a loss) to 1 (a win). [B]."""
         return jnp.tanh(self.value_logit)
+
+
+def moves_alone(point_logits: Array) -> Prediction:
+    """Of a network that has no value, and never passes by choice. It is given [B, size * size]."""
+    lowest = jax.lax.stop_gradient(point_logits.min(axis=1))
+    return Prediction(jnp.column_stack([point_logits, lowest - 10]), jnp.zeros(len(lowest)))
 
 
 def for_search(seen: Prediction) -> tuple[Array, ...]:

@@ -7,11 +7,12 @@ import functools
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax import struct
 from jax import Array
 
 from zero.go import scoring, symmetry
@@ -20,7 +21,7 @@ from zero.go.symmetry import SYMMETRIES
 from zero.nets.prediction import Prediction, for_search
 from zero.search import driver
 from zero.search import tree as trees
-from zero.search.config import DEEP_SEARCH
+from zero.search.config import DEEP_SEARCH, SearchConfig
 from zero.search.evaluation import Evaluator, worth
 from zero.search.tree import NONE, Tree
 
@@ -48,9 +49,30 @@ class Candidate(NamedTuple):
         return min(1.0, max(0.0, (1 + self.value) / 2))
 
 
+class _Guide(struct.PyTreeNode):
+    predict: Predictor
+    judges: Any
+    config: SearchConfig = struct.field(pytree_node=False)
+
+    def evaluator(self, salt: Array) -> Evaluator:
+        if self.judges is not None:
+            return self.judges.replace(salt=salt)
+        return lambda positions: for_search(
+            self.predict(positions, symmetry.hashed(positions, salt))
+        )
+
+
 class Session:
-    def __init__(self, predict: Predictor, nodes: int = NODES) -> None:
-        self._predict = predict
+    def __init__(
+        self,
+        predict: Predictor,
+        nodes: int = NODES,
+        config: SearchConfig = DEEP_SEARCH,
+        judges: Any = None,
+    ) -> None:
+        """The 2016 search has `judges`, which take the place of `predict` in its tree."""
+        self._guide = _Guide(predict, judges, config)
+        self._leaves = config.leaves
         self._nodes = nodes
         self._search: driver.Search | None = None
         self._salt = np.uint32(0)
@@ -66,14 +88,14 @@ class Session:
             self._run(_reroot, position, allowed)
         else:
             self._search = None
-            self._keep(*_plant(self._predict, self._salt, position, allowed, self._nodes))
+            self._keep(*_plant(self._guide, self._salt, position, allowed, self._nodes))
 
-    def advance(self, most: int = DEEP_SEARCH.leaves) -> int:
+    def advance(self, most: float = math.inf) -> int:
         """One step of the search. Returns how many simulations it ran, at most `most`."""
-        if self._used + DEEP_SEARCH.leaves > self._nodes:
+        if self._used + self._leaves > self._nodes:
             self._run(_prune)
         # Simulations of one step can't learn from each other, which a young tree can't afford.
-        simulations = min(most, DEEP_SEARCH.leaves, 1 + int(self.visits.sum()) // 8)
+        simulations = int(min(most, self._leaves, 1 + self.visits.sum() // 8))
         self._run(_grow, np.int32(simulations))
         return simulations
 
@@ -83,7 +105,7 @@ class Session:
         """Advances at least once, and until a limit: a count, or a `time.monotonic()`."""
         started, done = time.monotonic(), 0
         while True:
-            done += self.advance(int(min(simulations - done, DEEP_SEARCH.leaves)))
+            done += self.advance(simulations - done)
             after_step()
             now = time.monotonic()
             if done >= simulations or now >= deadline or self.is_full:
@@ -117,7 +139,7 @@ class Session:
 
     def ownership(self, position: Position) -> np.ndarray | None:
         """The network's, for the mover, averaged over the symmetries: float32[size, size]."""
-        return jax.device_get(_ownership(self._predict, position))
+        return jax.device_get(_ownership(self._guide.predict, position))
 
     def compile(self, position: Position) -> None:
         """Runs each program once, so that none has to compile while a clock runs."""
@@ -132,7 +154,7 @@ class Session:
     def _run(self, program: Callable[..., "_Step"], *arguments: object) -> None:
         # The tree is updated in place, so a failure must not leave us holding it.
         search, self._search = self._search, None
-        self._keep(*program(search, self._predict, self._salt, *arguments))
+        self._keep(*program(search, self._guide, self._salt, *arguments))
 
     def _keep(self, search: driver.Search, visits: Array, used: Array) -> None:
         self.visits, self._used = np.asarray(visits), int(used)
@@ -146,38 +168,25 @@ def _step(search: driver.Search) -> _Step:
     return search, search.root().visits[0], search.tree.size[0]
 
 
-def _evaluator(predict: Predictor, salt: Array) -> Evaluator:
-    def evaluate(positions: Position) -> tuple[Array, ...]:
-        return for_search(predict(positions, symmetry.hashed(positions, salt)))
-
-    return evaluate
-
-
 def _begin(
-    earlier: driver.Search | int,
-    predict: Predictor,
-    salt: Array,
-    position: Position,
-    allowed: Array,
+    earlier: driver.Search | int, guide: _Guide, salt: Array, position: Position, allowed: Array
 ) -> _Step:
     root, allowed = jax.tree.map(lambda array: array[None], (position, allowed))
-    evaluate, key, explore = _evaluator(predict, salt), jax.random.key(0), jnp.zeros(1, bool)
-    return _step(driver.begin(evaluate, root, key, DEEP_SEARCH, explore, earlier, allowed))
+    evaluate, key, explore = guide.evaluator(salt), jax.random.key(0), jnp.zeros(1, bool)
+    return _step(driver.begin(evaluate, root, key, guide.config, explore, earlier, allowed))
 
 
 _reroot = driver.jit(_begin, donate_argnums=0)
 
 
 @functools.partial(driver.jit, static_argnames="nodes")
-def _plant(
-    predict: Predictor, salt: Array, position: Position, allowed: Array, nodes: int
-) -> _Step:
-    return _begin(nodes, predict, salt, position, allowed)
+def _plant(guide: _Guide, salt: Array, position: Position, allowed: Array, nodes: int) -> _Step:
+    return _begin(nodes, guide, salt, position, allowed)
 
 
 @functools.partial(driver.jit, donate_argnums=0)
-def _grow(search: driver.Search, predict: Predictor, salt: Array, simulations: Array) -> _Step:
-    return _step(driver.grow(_evaluator(predict, salt), search, DEEP_SEARCH, simulations))
+def _grow(search: driver.Search, guide: _Guide, salt: Array, simulations: Array) -> _Step:
+    return _step(driver.grow(guide.evaluator(salt), search, guide.config, simulations))
 
 
 @functools.partial(driver.jit, donate_argnums=0)

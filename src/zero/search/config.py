@@ -47,5 +47,30 @@ class SearchConfig(Settings):
             raise ZeroError("backend is mctx, which has neither keep_subtree nor the paper's PUCT")
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MixConfig(Settings):
+    """The 2016 AlphaGo's search. The defaults are the paper's."""
+
+    rollout_share: float = setting(0.5, "lambda: of rollouts, against the value", low=0, high=1)
+    c_puct: float = setting(5.0, "weight of the prior against values in [-1, 1]", low=0.01)
+    expansion_threshold: int = setting(40, "visits beyond which a leaf becomes a node", low=0)
+    virtual_loss: int = setting(3, "lost rollouts that one under way counts as", low=1, high=100)
+    prior: str = setting(
+        "policy", "the stage that gives it", choices=("policy", "reinforce", "tree")
+    )
+    prior_temperature: float = setting(0.67, "beta, of a network's prior", low=0.01, high=100)
+    top_moves: int | None = setting(None, "the most moves that a node searches", low=1)
+    top_mass: float = setting(1.0, "the share of the prior that those cover", low=0.01, high=1)
+    replies: bool = setting(False, "rollouts borrow the tree's likeliest replies")
+    leaves: int = setting(16, "simulations of a game in each step", low=1, high=1024)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MixedSearchConfig(SearchConfig):
+    """Its evaluator is a `mixed.Judges`, and `algorithm` doesn't apply."""
+
+    mix: MixConfig = dataclasses.field(default_factory=MixConfig)
+
+
 # For one game and a large budget, as an engine searches.
 DEEP_SEARCH = SearchConfig(algorithm="puct", leaves=16, opening_moves=0, score_weight=SCORE_WEIGHT)

@@ -17,7 +17,7 @@ from zero.go.position import Position
 from zero.runtime import devices
 from zero.search import slim, stock
 from zero.search import tree as trees
-from zero.search.config import SearchConfig
+from zero.search.config import MixConfig, MixedSearchConfig, SearchConfig
 from zero.search.evaluation import (
     ILLEGAL,
     Evaluation,
@@ -150,8 +150,12 @@ def _drawn(
 def is_slim(config: SearchConfig) -> bool:
     """Whether a fresh search takes the layout of `slim.py`, whose levels cost more as it grows."""
     suits_device = devices.platform() != "cpu" or config.simulations <= _MOST_SLIM_ON_CPU
-    is_plain = config.leaves == 1 and not config.keep_subtree
+    is_plain = config.leaves == 1 and not config.keep_subtree and _mix(config) is None
     return config.backend == "zero" and is_plain and suits_device
+
+
+def _mix(config: SearchConfig) -> MixConfig | None:
+    return config.mix if isinstance(config, MixedSearchConfig) else None
 
 
 def _stock_search(
@@ -218,12 +222,14 @@ def _begin(
     if isinstance(earlier, Search):
         tree = jax.vmap(trees.reroot)(earlier.tree, positions, evaluations)
     else:
-        tree = jax.vmap(functools.partial(trees.plant, capacity=earlier))(positions, evaluations)
+        plant = functools.partial(trees.plant, capacity=earlier, mix=_mix(config))
+        tree = jax.vmap(plant)(positions, evaluations)
     return Search(tree, _plan(jax.vmap(Tree.node)(tree, tree.root), key, config, explore))
 
 
 def _plan(root: Edges, key: Array, config: SearchConfig, explore: Array) -> Plan:
-    return Plan(rule_for(config).noise(key, root.legal, explore), root.visits)
+    seed = jax.random.bits(key, explore.shape, jnp.uint32) if _mix(config) else None
+    return Plan(rule_for(config).noise(key, root.legal, explore), root.visits, seed)
 
 
 def grow(

@@ -4,7 +4,7 @@ B is the batch, A the actions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import chex
 import jax
@@ -20,6 +20,8 @@ from zero.search.config import SearchConfig
 
 ILLEGAL = float(np.finfo(np.float32).min)  # The logit that mctx itself gives an invalid action.
 RECALL_PARTS = 8
+
+Result = TypeVar("Result")
 
 # B positions to the fields of an `Evaluation`, of which it may leave out the last.
 Evaluator = Callable[[Position], tuple[Array, ...]]
@@ -67,8 +69,12 @@ class Known(NamedTuple):
 
 @jax.named_scope("rules")
 def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Evaluation:
+    return by_the_rules(config, positions, Evaluation(*evaluate(positions)))
+
+
+def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) -> Evaluation:
     """Gives moves that aren't to be searched the logit ILLEGAL, and finished games their result."""
-    logits, value, lead = Evaluation(*evaluate(positions))
+    logits, value, lead = seen
     allowed = jax.vmap(rules.legal_actions)(positions)
     chex.assert_equal_shape([logits, allowed])
     chex.assert_equal_shape([value, positions.moves])
@@ -95,18 +101,27 @@ def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Eva
 def recall(
     evaluate: Evaluator, config: SearchConfig, positions: Position, known: Known
 ) -> Evaluation:
-    """Judges only the positions that aren't known, a part of the batch at a time.
+    """Judges only the positions that aren't known.
 
     A move leads to a node of its own search, so few are new: a game's first position, one where
     superko bars more than simple ko, and one after an opening move that was drawn unsearched.
     """
+    is_new = jnp.any(pack(positions).words != pack(known.position).words, axis=1)
+    return for_some(
+        lambda some: judge(evaluate, config, some).with_lead(), positions, is_new, known.evaluation
+    )
+
+
+def for_some(
+    function: Callable[[Position], Result], positions: Position, is_wanted: Array, others: Result
+) -> Result:
+    """Calls `function` on a part of the batch at a time, until it has seen the wanted positions."""
     games = len(positions.moves)
 
-    def judge_some(carry: tuple[Evaluation, Array]) -> tuple[Evaluation, Array]:
+    def judge_some(carry: tuple[Result, Array]) -> tuple[Result, Array]:
         some = jnp.flatnonzero(carry[1], size=-(-games // RECALL_PARTS), fill_value=games)
         chosen = jax.tree.map(lambda field: field.at[some].get(mode="clip"), positions)
-        judged = judge(evaluate, config, chosen).with_lead(), jnp.bool(False)
+        judged = function(chosen), jnp.bool(False)
         return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, judged)
 
-    start = known.evaluation, jnp.any(pack(positions).words != pack(known.position).words, axis=1)
-    return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, start)[0]
+    return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, (others, is_wanted))[0]

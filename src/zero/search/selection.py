@@ -10,7 +10,7 @@ import mctx
 from flax import struct
 from jax import Array
 
-from zero.search.config import SearchConfig
+from zero.search.config import MixedSearchConfig, SearchConfig
 from zero.search.evaluation import ILLEGAL
 from zero.search.tree import Edges
 
@@ -22,6 +22,7 @@ class Plan(struct.PyTreeNode):
 
     noise: Array  # float32[A]
     inherited: Array  # int32[A]: visits from earlier searches
+    seed: Array | None = None  # uint32[]: of the 2016 search's rollouts
 
 
 class Rule(Protocol):
@@ -42,6 +43,8 @@ class Rule(Protocol):
 
 
 def rule_for(config: SearchConfig) -> Rule:
+    if isinstance(config, MixedSearchConfig):
+        return MixedPuct(config)
     rules: dict[str, Callable[[SearchConfig], Rule]] = {
         "gumbel": Gumbel,
         "puct": Puct,
@@ -106,8 +109,23 @@ class PaperPuct(Puct):
     def scores(self, node: Edges, prior: Array) -> Array:
         """Q(s, a) + c_puct P(s, a) sqrt(sum_b N(s, b)) / (1 + N(s, a)), with Q = 0 where N = 0."""
         n, q = _with_virtual_loss(node)
+        return q + self.u(n, prior)
+
+    def u(self, n: Array, prior: Array) -> Array:
         # At a new node every score would be 0. The floor lets the prior break that tie.
-        return q + self.config.c_puct * prior * jnp.sqrt(jnp.maximum(jnp.sum(n), 1e-8)) / (1 + n)
+        return self.config.c_puct * prior * jnp.sqrt(jnp.maximum(jnp.sum(n), 1e-8)) / (1 + n)
+
+
+class MixedPuct(PaperPuct):
+    """The 2016 AlphaGo's rule (Silver et al. 2016)."""
+
+    config: MixedSearchConfig
+
+    def scores(self, node: Edges, prior: Array) -> Array:
+        """Q(s, a) + c_puct P(s, a) sqrt(sum_b N_r(s, b)) / (1 + N_r(s, a))."""
+        lost = self.config.mix.virtual_loss * node.pending.astype(jnp.int32)
+        n = node.visits + lost
+        return node.mixed_with((node.total - lost) / jnp.maximum(n, 1)) + self.u(n, prior)
 
 
 def _with_virtual_loss(node: Edges) -> tuple[Array, Array]:

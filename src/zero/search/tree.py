@@ -4,12 +4,15 @@ Rows never move. A node that is dropped goes back on a list of free rows, so a n
 no copy. Callers `vmap` these functions.
 """
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
 from zero.go.position import Position, mover_sign
+from zero.search.config import MixConfig
 from zero.search.evaluation import ILLEGAL, Evaluation
 
 NONE = -1  # The child of an edge that has none. Finished games never become nodes.
@@ -23,6 +26,10 @@ class Edges(struct.PyTreeNode):
     total: Array  # float32[A]: W, the sum of the values that were backed up
     pending: Array  # int16[A]: simulations on their way down this edge
     network_value: Array  # float32[]
+    # Only in the 2016 search, where N and W above are the rollouts' N_r and W_r:
+    value_visits: Any = None  # int32[A]: N_v
+    value_total: Any = None  # float32[A]: W_v
+    rollout_share: float | None = struct.field(default=None, pytree_node=False)  # lambda
 
     @property
     def legal(self) -> Array:
@@ -31,7 +38,13 @@ class Edges(struct.PyTreeNode):
     @property
     def values(self) -> Array:
         """Q, or 0 for an unvisited move."""
-        return self.total / jnp.maximum(self.visits, 1)
+        return self.mixed_with(self.total / jnp.maximum(self.visits, 1))
+
+    def mixed_with(self, mean: Array) -> Array:
+        """Q = (1 - lambda) W_v / N_v + lambda W_r / N_r, where there are two tallies."""
+        if (share := self.rollout_share) is None:
+            return mean
+        return (1 - share) * self.value_total / jnp.maximum(self.value_visits, 1) + share * mean
 
 
 class Tree(struct.PyTreeNode):
@@ -44,6 +57,7 @@ class Tree(struct.PyTreeNode):
     root: Array  # int32[]
     rows: Array  # int32[N]: the `size` rows in use, then the free ones
     size: Array  # int32[]
+    replies: Any = None  # the 2016 search's last-good-reply cache
 
     @property
     def capacity(self) -> int:
@@ -56,16 +70,20 @@ class Tree(struct.PyTreeNode):
         return jax.tree.map(lambda array: array[row], self.positions)
 
 
-def new_edges(evaluation: Evaluation) -> Edges:
+def new_edges(evaluation: Evaluation, rollout_share: float | None = None) -> Edges:
     """Of nodes that have just been evaluated, with any leading axes."""
     logits = evaluation.logits
-    return Edges(
+    edges = Edges(
         log_prior=jnp.where(logits == ILLEGAL, ILLEGAL, jax.nn.log_softmax(logits)),
         visits=jnp.zeros(logits.shape, jnp.int32),
         total=jnp.zeros_like(logits),
         pending=jnp.zeros(logits.shape, jnp.int16),
         network_value=evaluation.value,
+        rollout_share=rollout_share,
     )
+    if rollout_share is None:
+        return edges
+    return edges.replace(value_visits=edges.visits, value_total=edges.total)
 
 
 def lead_moments(position: Position, lead: Array) -> Array:
@@ -73,7 +91,9 @@ def lead_moments(position: Position, lead: Array) -> Array:
     return jnp.stack([jnp.ones_like(lead), lead * mover_sign(position), lead**2], axis=-1)
 
 
-def plant(position: Position, evaluation: Evaluation, capacity: int) -> Tree:
+def plant(
+    position: Position, evaluation: Evaluation, capacity: int, mix: MixConfig | None = None
+) -> Tree:
     """A tree that is only a root."""
 
     def rows_of(root: Array) -> Array:
@@ -81,7 +101,7 @@ def plant(position: Position, evaluation: Evaluation, capacity: int) -> Tree:
 
     rows, lead = jnp.arange(capacity), evaluation.lead
     return Tree(
-        edges=jax.tree.map(rows_of, new_edges(evaluation)),
+        edges=jax.tree.map(rows_of, new_edges(evaluation, mix.rollout_share if mix else None)),
         positions=jax.tree.map(rows_of, position),
         children=jnp.full((capacity, len(evaluation.logits)), NONE, jnp.int32),
         parents=rows,
@@ -90,6 +110,7 @@ def plant(position: Position, evaluation: Evaluation, capacity: int) -> Tree:
         root=jnp.int32(0),
         rows=rows,
         size=jnp.int32(1),
+        replies=jnp.zeros((2 * position.size**2, 3), jnp.uint32) if mix and mix.replies else None,
     )
 
 
@@ -114,7 +135,7 @@ def add_nodes(
     if tree.leads is not None and evaluations.lead is not None:
         tree = tree.replace(leads=write(tree.leads, lead_moments(positions, evaluations.lead)))
     return tree.replace(
-        edges=jax.tree.map(write, tree.edges, new_edges(evaluations)),
+        edges=jax.tree.map(write, tree.edges, new_edges(evaluations, tree.edges.rollout_share)),
         positions=jax.tree.map(write, tree.positions, positions),
         children=children,
         parents=write(tree.parents, parents),
@@ -133,9 +154,12 @@ def reroot(tree: Tree, position: Position, evaluation: Evaluation) -> Tree:
         matches &= is_equal.reshape(tree.capacity, -1).all(axis=1)
     root, is_known = jnp.argmax(jnp.where(matches, _visits(tree), -1)), matches.any()
 
-    fresh, old = new_edges(evaluation), tree.node(root)
+    fresh, old = new_edges(evaluation, tree.edges.rollout_share), tree.node(root)
     inherits = is_known & fresh.legal
-    edges = fresh.replace(visits=old.visits * inherits, total=old.total * inherits)
+    tallies = {
+        name: getattr(old, name) for name in ("visits", "total", "value_visits", "value_total")
+    }
+    edges = fresh.replace(**jax.tree.map(lambda tally: tally * inherits, tallies))
     if tree.leads is not None and evaluation.lead is not None:
         leads = jnp.where(is_known, tree.leads[root], lead_moments(position, evaluation.lead))
         tree = tree.replace(leads=tree.leads.at[root].set(leads))

@@ -23,10 +23,12 @@ class LearnerConfig(Settings):
     batch_size: int = setting(256, "positions a step, over all devices", low=1)
     reuse: float = setting(4.0, "positions drawn for each position played", low=0.01, high=1000)
     symmetries: bool = setting(True, "show each position under a random symmetry")
-    optimizer: str = setting("adamw", "sgd has momentum 0.9", choices=("adamw", "muon", "sgd"))
+    optimizer: str = setting("adamw", "of the gradient steps", choices=("adamw", "muon", "sgd"))
     learning_rate: float = setting(2e-3, "the step size", low=0)
     halving_steps: int | None = setting(None, "steps until the step size has halved", low=1)
-    drop_steps: tuple[int, ...] = setting((), "steps at which the step size falls tenfold", low=1)
+    drop_steps: tuple[int, ...] = setting((), "steps at which the step size drops", low=1)
+    drop_factor: float = setting(0.1, "what each drop multiplies it by", low=0, high=1)
+    momentum: float = setting(0.9, "of sgd", low=0, high=1)
     warmup_steps: int = setting(50, "steps over which the step size rises", low=0)
     weight_decay: float = setting(0.01, "of kernels, per unit of step size", low=0)
     l2: float = setting(0.0, "c, in the loss's term c ||theta||^2", low=0)
@@ -50,9 +52,14 @@ class GateConfig(Settings):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class RunConfig(Settings):
+class Command(Settings):
+    """What a run directory's `config.json` holds."""
+
     command: ClassVar[str]  # of `zero`, that makes such a run
 
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunConfig(Command):
     preset: str = setting("cpu", "the preset that this config started from")
     size: int = setting(9, "the board's width", low=MIN_SIZE, high=MAX_SIZE)
     komi: float = setting(7.5, "points added to White's score", low=-361, high=361)
@@ -96,6 +103,7 @@ class SupervisedConfig(RunConfig):
     per_game: int = setting(
         8, "positions taken from a game each time that it is drawn", low=1, high=64
     )
+    one_per_game: bool = setting(False, "take only the position that the data set marks in a game")
     tested: int = setting(1024, "held-out positions judged after each iteration", low=0)
 
 

@@ -18,7 +18,7 @@ from zero.nets.model import Model, load_model
 from zero.nets.network import Network, Variables
 
 DEFAULT_POSITIONS = 20_000
-_GAMES, _EACH = 32, 8  # at once
+_AT_ONCE, _EACH = 256, 8  # positions, and those from one game
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,18 +56,19 @@ def held_out_games(data: str | os.PathLike[str], size: int) -> Split:
     return games
 
 
-def measure(model: Model, split: Split, positions: int) -> Predictions:
+def measure(model: Model, split: Split, positions: int, one_per_game: bool = False) -> Predictions:
     if positions < 1:
         raise ZeroError(f"positions must be at least 1, not {positions}")
-    batches = math.ceil(positions / (_GAMES * _EACH))
-    games, moves = sampling.draw(split, np.random.default_rng(0), batches * _GAMES, _EACH)
+    batches, each = math.ceil(positions / _AT_ONCE), 1 if one_per_game else _EACH
+    chance, count = np.random.default_rng(0), batches * _AT_ONCE // each
+    games, moves = sampling.draw(split, chance, count, each, one_per_game)
     variables = jax.device_put(model.variables)
     parts = zip(np.split(games, batches), np.split(moves, batches), strict=True)
     judged = [_judge(model.network, variables, sampling.gather(split, *part)) for part in parts]
     hits, errors = np.concatenate(judged, axis=1)
-    games, is_known = games.repeat(_EACH), ~np.isnan(errors)
-    value = _mean(errors[is_known], games[is_known]) if is_known.any() else (None, None)
-    return Predictions(len(hits), len(np.unique(games)), *_mean(hits, games), *value)
+    games, is_known = games.repeat(each), ~np.isnan(errors)
+    value = mean_over_games(errors[is_known], games[is_known]) if is_known.any() else (None, None)
+    return Predictions(len(hits), len(np.unique(games)), *mean_over_games(hits, games), *value)
 
 
 @jax.jit
@@ -80,7 +81,7 @@ def _judge(network: Network, variables: Variables, sample: sampling.Sample) -> A
     return jnp.stack([logits.argmax(axis=1) == targets.action, (z - seen.value) ** 2 / 4])
 
 
-def _mean(values: np.ndarray, games: np.ndarray) -> tuple[float, tuple[float, float]]:
+def mean_over_games(values: np.ndarray, games: np.ndarray) -> tuple[float, tuple[float, float]]:
     """With a cluster-robust interval: games are independent, and a game's positions are not."""
     mean, count = float(values.mean()), len(np.unique(games))
     if count < 2:

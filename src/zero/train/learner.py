@@ -37,7 +37,7 @@ class Learner:
             warmed = jnp.minimum(1, (step + 1) / (config.warmup_steps + 1.0))
             age = step / config.halving_steps if config.halving_steps else 0
             drops = sum(step >= drop for drop in config.drop_steps)
-            return config.learning_rate * warmed / jnp.sqrt(1 + 3 * age) * 0.1**drops
+            return config.learning_rate * warmed / jnp.sqrt(1 + 3 * age) * config.drop_factor**drops
 
         def is_kernel(params: Any) -> Any:
             return jax.tree.map(lambda weights: weights.ndim > 1, params)
@@ -46,7 +46,7 @@ class Learner:
             update = optax.adamw(learning_rate, weight_decay=config.weight_decay, mask=is_kernel)
         elif config.optimizer == "sgd":
             decay = optax.add_decayed_weights(config.weight_decay, mask=is_kernel)
-            update = optax.chain(decay, optax.sgd(learning_rate, momentum=0.9))
+            update = optax.chain(decay, optax.sgd(learning_rate, momentum=config.momentum or None))
         else:
             update = optax.contrib.muon(
                 learning_rate,

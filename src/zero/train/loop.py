@@ -9,6 +9,7 @@ from collections.abc import Callable
 import flax.linen as nn
 
 from zero.errors import ZeroError
+from zero.nets.config import NETWORKS_OF_2016
 from zero.nets.model import Model
 from zero.nets.network import Network
 from zero.runtime import devices, hosts, pod, process
@@ -26,6 +27,8 @@ from zero.train.storage import Storage, check_resumable
 from zero.train.supervised import SupervisedPrograms, SupervisedTrainer
 from zero.train.trainer import Trainer
 
+Parts = tuple[Callable[..., Learning], Callable[..., Storage], Callable[..., Trainer]]
+
 
 def train_model(
     config: RunConfig, run_dir: str | os.PathLike[str], *, network: nn.Module | None = None
@@ -37,7 +40,16 @@ def train_model(
     module to train in the place of the ResNet: `network(planes, train)` returns a `Prediction`.
     On a pod, every host makes the same call (docs/pods.md).
     """
-    make_programs, make_storage, make_trainer = _parts_of(config)
+    return run_loop(config, run_dir, _parts_of(config), network)
+
+
+def run_loop(
+    config: RunConfig,
+    run_dir: str | os.PathLike[str],
+    parts: Parts,
+    network: nn.Module | None = None,
+) -> Model:
+    make_programs, make_storage, make_trainer = parts
     started = time.monotonic()
     process.configure()
     batch = config.learner.batch_size
@@ -63,7 +75,8 @@ def train_model(
             f"{verb} in {run.path}: {config.size}x{config.size} on {devices.describe()}. "
             "Ctrl-C saves and stops."
         )
-        if config.init_from and not iteration and built.custom is None:
+        is_built_in = built.custom is None and config.network.architecture not in NETWORKS_OF_2016
+        if config.init_from and not iteration and is_built_in:
             shape = f"{config.network.blocks} blocks of {config.network.channels} channels"
             display.say(f"Its network is that of {config.init_from}, with {shape}.")
         budget = Budget(config, iteration, trainer.counters.seconds, started, trainer.teraflops())
@@ -95,9 +108,7 @@ def train_model(
         return trainer.model()
 
 
-def _parts_of(
-    config: RunConfig,
-) -> tuple[Callable[..., Learning], Callable[..., Storage], Callable[..., Trainer]]:
+def _parts_of(config: RunConfig) -> Parts:
     if isinstance(config, TrainConfig):
         return Programs, SelfPlayStorage, SelfPlayTrainer
     if isinstance(config, SupervisedConfig):

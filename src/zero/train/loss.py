@@ -28,10 +28,14 @@ def loss_and_metrics(
         value = (z - prediction.value) ** 2
     else:
         value = _outcome_loss(prediction.value_logit, z)
+    weight = 1 if examples.policy_weight is None else examples.policy_weight
     terms = {
-        "policy": (1.0, -jnp.sum(examples.policy * log_p, axis=-1).mean()),
+        "policy": (1.0, -jnp.mean(weight * jnp.sum(examples.policy * log_p, axis=-1))),
         "value": (config.value_weight, _mean(value, examples.has_result)),
     }
+    if prediction.later_logits is not None and examples.later_moves is not None:
+        later = optax.softmax_cross_entropy(prediction.later_logits, examples.later_moves)
+        terms["later_moves"] = (1.0, later.sum(axis=1).mean())
     if config.l2:
         terms["l2"] = (config.l2, optax.tree.norm(theta, squared=True))
     if prediction.ownership_logits is not None:

@@ -20,18 +20,19 @@ from zero.nets.network import Network
 from zero.runtime import files, hosts
 from zero.runtime.background import Background
 from zero.runtime.checkpoints import Checkpoints
+from zero.runtime.paths import Path
 from zero.runtime.run_directory import RunDirectory
 from zero.search.driver import is_slim
 from zero.selfplay import endings
 from zero.selfplay.resignation import Tuner
 from zero.train import warm_start
-from zero.train.config import RunConfig, SupervisedConfig, TrainConfig, conflicts
+from zero.train.config import Command, RunConfig, SupervisedConfig, TrainConfig, conflicts
 from zero.train.gate import Gate
 from zero.train.learner import LearnerState
 from zero.train.learning import Learning
 from zero.train.presets import DEFAULT_PRESET, preset
 
-Config = TypeVar("Config", bound=RunConfig)
+Config = TypeVar("Config", bound=Command)
 
 
 class Counters(struct.PyTreeNode):
@@ -199,6 +200,9 @@ class Storage:
                 self._write_config()
                 self._run.models.remove_after(counters.iteration)
                 self._run.games.remove_after(counters.iteration)
+
+    def model_path(self, iteration: int) -> Path:
+        return self._run.models.path(iteration)
 
     def write_game(self, iteration: int, sgf: str) -> None:
         if hosts.is_leader():

@@ -1,0 +1,156 @@
+"""The whole pipeline on 4x4, taught by random games."""
+
+import io
+import json
+import re
+import shutil
+
+import jax
+import numpy as np
+import pytest
+
+import zero
+from tests import reference
+from tests.alphago.runs import TINY_2016, records_in
+from tests.boards import pick, stack
+from tests.runs import contents, metrics
+from zero.alphago import policy_games
+from zero.alphago.reinforce import ReinforcePrograms
+from zero.cli.main import main
+from zero.data import sampling
+from zero.data.stored import Split
+from zero.diagnostics import chips, pipeline_check
+from zero.go import Go
+from zero.nets.network import Network
+from zero.play.engine import EngineConfig
+from zero.play.gtp.server import Server
+from zero.play.gtp.wire import Wire
+from zero.players import load_engine
+from zero.train import examples
+from zero.train.loss import loss_and_metrics
+
+
+def test_stages_run_one_by_one_and_stopped_give_the_same_system(alphago_run, tmp_path, capsys):
+    run, command = tmp_path / "run", f"--run-dir={tmp_path}/run"
+    short = TINY_2016.replace(reinforce={"iterations": 3})
+    assert zero.train_alphago(short, run, games=records_in(tmp_path), stage="policy") is None
+    assert main(["alphago", "value", command]) == 1
+    assert "run `reinforce` first" in capsys.readouterr().err
+    assert main(["alphago", "reinforce", command]) == 0
+    assert "The next stage is rollout" in capsys.readouterr().out
+    assert main(["match", str(run), "random"]) == 1
+    assert "has stages to go" in capsys.readouterr().err
+    assert main(["alphago", "all", command, "--reinforce.iterations=6"]) == 0
+    assert contents(run / "models") == contents(alphago_run / "models")
+    assert metrics(run / "reinforce") == metrics(alphago_run / "reinforce")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("all --run-dir new", "a new run needs --games"),
+        ("positions --run-dir new", "run `games` first"),
+        ("all --run-dir run --channels 16", "has begun with channels 8, not 16"),
+        ("all --run-dir run --positions.latest 3", "has begun with positions.latest 12, not 3"),
+        ("all --run-dir run/policy", "holds a run of `zero supervised`"),
+    ],
+)
+def test_a_mistake_is_named(arguments, cause, alphago_run, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(alphago_run, "run")
+    before = contents(tmp_path)
+    assert main(["alphago", *arguments.split()]) == 1
+    assert cause in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+
+def test_the_opponents_are_the_pool(alphago_run):
+    lines = metrics(alphago_run / "reinforce")
+    assert all(line["opponent"] in range(0, line["iteration"], 2) for line in lines)
+    assert len({line["opponent"] for line in lines}) > 1
+
+
+def test_the_value_networks_games_are_finished_and_mark_one_position(alphago_run):
+    games = Split(alphago_run / "positions", 4, held_out=False)
+    assert len(set(games.chosen)) > 5
+    for game in games:
+        plain = reference.Game.empty(4)
+        for action in game.actions.tolist():
+            assert plain.legal()[action]
+            plain = plain.play(action)
+        assert plain.is_over() and game.result == np.sign(plain.score(0.5))
+        assert 1 <= game.chosen <= min(12, len(game.actions) - 1)
+
+
+def test_the_policy_gradient_is_the_papers_on_average():
+    """z log p(a | s), summed over the learner's moves and averaged over the games."""
+    config = TINY_2016.replace(reinforce={"games": 8, "batch_size": 1600}).reinforcing()
+    network, game = Network(config.network), Go(4, 0.5)
+    programs, variables = ReinforcePrograms(config, network), network.init(jax.random.key(0), 4)
+    lines = [[5, 6, 9, 10, 0], [5, 6, 9, 10]]  # The learner wins as Black, and loses as White.
+    actions = np.array([line + [16] * (32 - len(line)) for line in lines], np.int16)
+    games = policy_games.Games(actions, np.array([5, 4]), np.ones(2))
+    drawn = jax.jit(programs.draw)(games, 0, 0, jax.random.key(0))
+    seen = network.read(variables, drawn.planes)
+    loss, _ = loss_and_metrics(seen, drawn, {}, config.learner)
+
+    states = [game.init()]
+    for action in lines[0]:
+        states.append(game.step(states[-1], action))
+    logits = jax.jit(network.predict)(variables, stack(states).position).policy_logits
+    log_p = [
+        jax.nn.log_softmax(logits[move, :16], where=game.legal_actions(states[move])[:16])[action]
+        for move, action in enumerate(lines[0])
+    ]
+    assert loss == pytest.approx(-(sum(log_p[::2]) - sum(log_p[1::2])) / 2, abs=0.05)
+
+
+def test_later_moves_are_taught_under_the_same_symmetry(alphago_run):
+    split = Split(alphago_run / "games", 4, held_out=False)
+    moves = np.array([[0, split.lengths[0] - 2]] * 20)
+    sample = sampling.gather(split, np.zeros(20, int), moves)
+    network = Network(TINY_2016.network("policy"))
+    taught = jax.jit(lambda sample: examples.from_records(network, *sample.replayed()))(sample)
+    assert taught.later_moves[0].argmax(axis=1).tolist() == split[0].actions[1:3].tolist()
+    assert not taught.later_moves[1, 1].any()
+    marked = taught.replace(policy=taught.later_moves[:, 1])
+    turned = examples.augment(marked, jax.random.key(0))
+    np.testing.assert_array_equal(turned.policy, turned.later_moves[:, 1])
+    assert "later_moves_loss" in metrics(alphago_run / "policy")[0]
+
+
+def test_the_run_is_a_model_like_any_other(alphago_run, tmp_path, capsys):
+    model = tmp_path / "model"
+    assert main(["export", str(alphago_run), "--out", str(model)]) == 0
+    system = zero.load_model(model)
+    states = stack([Go(4).init()])
+    assert (
+        system.predict(states).value == zero.load_model(alphago_run / "value").predict(states).value
+    )
+    assert zero.play_match(model, "random", games=8, simulations=32).wins >= 6
+    assert (
+        pick(zero.search_positions(system.with_search(top_moves=2), states), 0)
+        .visits.astype(bool)
+        .sum()
+        <= 3
+    )
+
+    (tmp_path / "game.sgf").write_text("(;SZ[4];B[bb];W[cc])")
+    capsys.readouterr()
+    assert main(f"analyze {tmp_path}/game.sgf --model {model} --simulations 8 --json".split()) == 0
+    assert len(json.loads(capsys.readouterr().out)["moves"]) == 2
+
+    sink, script = io.BytesIO(), b"genmove b\ngenmove w\nkata-genmove_analyze b 1 ownership true\n"
+    Server(
+        load_engine(str(model), EngineConfig(simulations=32)), Wire(io.BytesIO(script), sink)
+    ).serve()
+    assert re.fullmatch(
+        r"(= [A-D][1-4]\s+){2}=\s+info move .*play \w+\s+", sink.getvalue().decode(), re.S
+    )
+
+
+def test_the_tpu_check_compiles_every_program(monkeypatch):
+    monkeypatch.setattr(chips, "absent_devices", lambda target: jax.devices())
+    report = pipeline_check.check(TINY_2016, "v5e-4")
+    assert report.fits and len(report.memory) == 11
+    assert report.memory["tree: learning"] > 3 * 4 * 2**18  # its three tables
