@@ -12,18 +12,19 @@ import results
 
 import zero
 from zero.alphago.config import stored_pipeline
+from zero.alphago.pipeline import finished
 
 
 def main(run, out, games):
-    pipeline, data, models, points = stored_pipeline(run), run / "games", [], []
-    for ahead in (1, 3):
-        config = pipeline.replace(policy={"moves_ahead": ahead}).supervised("policy", data)
-        is_trained = ahead == pipeline.policy.moves_ahead
-        models.append(
-            zero.load_model(run / "policy")
-            if is_trained
-            else zero.train_model(config, out / f"policy-{ahead}")
-        )
+    pipeline, data, points = stored_pipeline(run), run / "games", []
+    folders = {1: out / "policy-1", 3: out / "policy-3"}
+    for ahead in folders:
+        if ahead == pipeline.policy.moves_ahead:
+            folders[ahead] = finished(run, "policy")
+        else:
+            config = pipeline.replace(policy={"moves_ahead": ahead}).supervised("policy", data)
+            zero.train_model(config, folders[ahead])
+    models = [zero.load_model(folder) for folder in folders.values()]
     ratings = zero.rate_players(models, games=games, simulations=1, out=out / "games")
     for name, model, rating in zip(("one", "three"), models, ratings, strict=True):
         points.append(results.rated("Elo, with no search", "policy", name, rating))

@@ -15,9 +15,11 @@ from budgets import equal_time
 
 import zero
 from zero.alphago.pipeline import teraflops_of
+from zero.runtime.process import make_cores_devices
 
 
 def main(run, config, out, games, simulations):
+    make_cores_devices(config.selfplay.games, config.learner.batch_size)  # Before JAX starts.
     system, spent = zero.load_model(run), teraflops_of(run)
     terms = {"size": system.size, "komi": system.komi, "rating_share": 0}
     models = [system, zero.train_model(config.replace(teraflops=spent, **terms), out / "zero")]

@@ -10,7 +10,7 @@ import zero
 from zero.go import Go
 
 BATCH = 8  # games that are searched at once, as in a match on a CPU
-REPEATS = 5
+REPEATS = 3
 
 
 def equal_time(models, simulations, out, algorithm="gumbel"):
@@ -20,13 +20,13 @@ def equal_time(models, simulations, out, algorithm="gumbel"):
     """
     if (stored := out / "simulations.json").exists():
         return json.loads(stored.read_text())
-    states = _middle_games(Go(models[0].size, models[0].komi))
+    stages = list(_early_and_late(Go(models[0].size, models[0].komi)))
 
     def seconds(model, budget):
         began = time.perf_counter()
-        zero.search_positions(
-            model, states, simulations=budget, algorithm=algorithm
-        ).action.tolist()
+        for states in stages:
+            found = zero.search_positions(model, states, simulations=budget, algorithm=algorithm)
+            found.action.tolist()
         return time.perf_counter() - began
 
     budgets = [simulations] * len(models)
@@ -39,9 +39,11 @@ def equal_time(models, simulations, out, algorithm="gumbel"):
     return budgets
 
 
-def _middle_games(game):
-    states = jax.vmap(game.init, axis_size=BATCH)()
-    for key in jax.random.split(jax.random.key(0), game.size**2 // 3):
+def _early_and_late(game):
+    """A rollout costs less as the board fills, and a network doesn't."""
+    states, quarter = jax.vmap(game.init, axis_size=BATCH)(), game.size**2 // 4
+    for move, key in enumerate(jax.random.split(jax.random.key(0), 3 * quarter), 1):
         logits = jnp.log(jax.vmap(game.legal_actions)(states)[:, :-1] * 1.0)
         states = jax.vmap(game.step)(states, jax.random.categorical(key, logits))
-    return states
+        if move in (quarter, 3 * quarter):
+            yield states

@@ -14,7 +14,8 @@ from tests import reference
 from tests.alphago.runs import TINY_2016, records_in
 from tests.boards import pick, stack
 from tests.runs import contents, metrics
-from zero.alphago import policy_games
+from zero.alphago import policy_games, value_games
+from zero.alphago.pipeline import finished
 from zero.alphago.reinforce import ReinforcePrograms
 from zero.cli.main import main
 from zero.data import sampling
@@ -26,6 +27,7 @@ from zero.play.engine import EngineConfig
 from zero.play.gtp.server import Server
 from zero.play.gtp.wire import Wire
 from zero.players import load_engine
+from zero.runtime import devices
 from zero.train import examples
 from zero.train.loss import loss_and_metrics
 
@@ -52,6 +54,7 @@ def test_stages_run_one_by_one_and_stopped_give_the_same_system(alphago_run, tmp
         ("positions --run-dir new", "run `games` first"),
         ("all --run-dir run --channels 16", "has begun with channels 8, not 16"),
         ("all --run-dir run --positions.latest 3", "has begun with positions.latest 12, not 3"),
+        ("all --run-dir new --games x --reinforce.games 4", "even number for each of 4 devices"),
         ("all --run-dir run/policy", "holds a run of `zero supervised`"),
     ],
 )
@@ -62,6 +65,48 @@ def test_a_mistake_is_named(arguments, cause, alphago_run, tmp_path, monkeypatch
     assert main(["alphago", *arguments.split()]) == 1
     assert cause in capsys.readouterr().err
     assert contents(tmp_path) == before
+
+
+def test_a_stage_that_is_redone_retires_the_system(alphago_run, tmp_path):
+    run = shutil.copytree(alphago_run, tmp_path / "run")
+    longer = TINY_2016.replace(rollout={"iterations": 2}, value={"iterations": 2})
+    assert zero.train_alphago(longer, run, stage="rollout") is None
+    with pytest.raises(zero.ZeroError, match="has stages to go"):
+        zero.load_model(run)
+    with pytest.raises(zero.ZeroError, match="run `value` first"):
+        finished(run, "value")
+
+
+def test_patterns_learn_from_empty_points_alone(alphago_run):
+    """Untrained, their loss is the log of the number of moves, which is 16 only at the start."""
+    for stage in ("rollout", "tree"):
+        assert metrics(alphago_run / stage)[0]["policy_entropy"] < np.log(10)
+
+
+def fond_of_rows(*rows):
+    """A policy's weights for each row, which make it play there while it can."""
+    network = Network(TINY_2016.replace(policy={"moves_ahead": 1}).network("policy"))
+    params = jax.tree.map(np.zeros_like, network.init(jax.random.key(0), 4)["params"])
+    biases = (np.float32(30) * (np.arange(16) // 4 == row) for row in rows)
+    return network, [{"params": params | {"biases": each}} for each in biases]
+
+
+def test_the_learner_has_black_and_then_white():
+    network, weights = fond_of_rows(0, 3)
+    config = TINY_2016.replace(policy={"moves_ahead": 1}).reinforcing()
+    games = ReinforcePrograms(config, network).play(*devices.replicate((*weights, 0, 0)))
+    assert (games.actions[..., :4] // 4).tolist() == [[[0, 3, 0, 3], [3, 0, 3, 0]]] * 4
+
+
+def test_a_value_game_is_supervised_moves_a_random_one_and_reinforced_moves():
+    network, weights = fond_of_rows(0, 3)
+    config = TINY_2016.positions.replace(at_once=64, latest=3)
+    play = value_games.program(Go(4, 0.5), network, config)
+    games, us = play(*devices.replicate((*weights, np.zeros(2, np.uint32))))
+    assert max(us) > 1
+    for rows, u in zip(np.asarray(games.actions) // 4, us.tolist(), strict=True):
+        assert (rows[:, : u - 1] == 0).all() and (rows[:, u] == 3).all()
+        assert {1, 2} & set(rows[:, u - 1])
 
 
 def test_the_opponents_are_the_pool(alphago_run):
@@ -152,5 +197,5 @@ def test_the_run_is_a_model_like_any_other(alphago_run, tmp_path, capsys):
 def test_the_tpu_check_compiles_every_program(monkeypatch):
     monkeypatch.setattr(chips, "absent_devices", lambda target: jax.devices())
     report = pipeline_check.check(TINY_2016, "v5e-4")
-    assert report.fits and len(report.memory) == 11
+    assert report.fits and len(report.memory) == 12
     assert report.memory["tree: learning"] > 3 * 4 * 2**18  # its three tables

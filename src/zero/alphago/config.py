@@ -113,8 +113,9 @@ class AlphaGoConfig(Command):
             model_interval=max(10, getattr(self, stage).iterations // 10),
             learner=getattr(self, stage).learner(),
         )
-        if stage in ("rollout", "tree"):  # Their patterns share weights under symmetry as it is.
-            return config.replace(per_game=32, learner={"weight_decay": 0, "symmetries": False})
+        if stage in ("rollout", "tree"):
+            # A pattern leaves out its centre, so it can't learn that an occupied point is no move.
+            return config.replace(per_game=32, learner={"weight_decay": 0, "legal_only": True})
         if stage == "value":
             return config.replace(one_per_game=True, per_game=1, learner={"value_weight": 1})
         return config
@@ -125,7 +126,7 @@ class AlphaGoConfig(Command):
             **self._run("reinforce"),
             games=self.reinforce.games,
             model_interval=self.reinforce.pool_interval,
-            learner=self.reinforce.learner(max_gradient_norm=None, **changes),
+            learner=self.reinforce.learner(max_gradient_norm=None, warmup_steps=0, **changes),
         )
 
 

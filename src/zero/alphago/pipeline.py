@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from zero.alphago import value_games
-from zero.alphago.config import AlphaGoConfig
-from zero.alphago.reinforce import ReinforcePrograms, ReinforceTrainer
+from zero.alphago.config import AlphaGoConfig, stored_pipeline
+from zero.alphago.reinforce import ReinforcePrograms, ReinforceTrainer, pairs_on_a_device
 from zero.alphago.system import PARTS, AlphaGo
 from zero.data.importing import Source, make_dataset
 from zero.data.stored import SUMMARY, read_summary
@@ -65,11 +65,15 @@ def train_alphago(
     with pod.joined():
         if hosts.count() > 1:
             raise ZeroError("the 2016 pipeline runs on one host, and this is a pod")
+        pairs_on_a_device(config.reinforce.games)  # Now, and not once the policy has trained.
+        if games is not None and pipeline.has_finished("games"):
+            print(f"It keeps the games in {pipeline.folder / 'games'}, and reads no others.")
         with files.locked(pipeline.folder, "trainer"):
             run.write_config(dataclasses.asdict(config) | {"command": config.command})
             for name in wanted:
                 if not pipeline.has_finished(name):
                     print(f"Stage: {name}", flush=True)
+                    files.remove(run.models.path(0))  # It would hold that stage's old network.
                     pipeline.run(name, games)
             if not all(map(pipeline.has_finished, STAGES)):
                 return None
@@ -83,6 +87,17 @@ def next_stage(config: AlphaGoConfig, run_dir: str) -> str | None:
     """The first that has yet to finish."""
     pipeline = _Pipeline(config, paths.local(run_dir))
     return next((name for name in STAGES if not pipeline.has_finished(name)), None)
+
+
+def has_finished(run: pathlib.Path, stage: str) -> bool:
+    return _Pipeline(stored_pipeline(run), run).has_finished(stage)
+
+
+def finished(run: pathlib.Path, stage: str) -> pathlib.Path:
+    """The stage's folder."""
+    if not has_finished(run, stage):
+        raise ZeroError(f"the run in {run} has yet to finish a stage: run `{stage}` first")
+    return run / stage
 
 
 def teraflops_of(run: pathlib.Path) -> float:
@@ -129,7 +144,10 @@ class _Pipeline:
             stage, _, field = name.partition(".")
             is_fixed = has_trained if name in _SHARED else self._has_begun(stage)
             if old != new and is_fixed and field != "iterations":
-                raise ZeroError(f"the run in {run.path} has begun with {name} {old}, not {new}")
+                redo = "" if name in _SHARED else f"; to redo that stage, delete {stage}*"
+                raise ZeroError(
+                    f"the run in {run.path} has begun with {name} {old}, not {new}{redo}"
+                )
 
     def run(self, stage: str, games: Source | Sequence[Source] | None) -> None:
         config, out, policy = self.config, self.folder / stage, self.folder / "policy"

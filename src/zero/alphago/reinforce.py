@@ -11,6 +11,7 @@ from jax import Array
 from zero.alphago import policy_games, rollouts
 from zero.alphago.policy_games import Games, either
 from zero.data.replaying import positions_at
+from zero.errors import ZeroError
 from zero.go import BLACK, WHITE, Go
 from zero.go.position import mover_sign
 from zero.nets.model import load_model
@@ -20,7 +21,7 @@ from zero.runtime.metrics import Metrics
 from zero.settings import setting
 from zero.train.config import RunConfig
 from zero.train.examples import Examples
-from zero.train.learning import PLAY, Learning, per_device, stream_key
+from zero.train.learning import PLAY, Learning, stream_key
 from zero.train.storage import Snapshot
 from zero.train.trainer import Trainer, on_devices
 
@@ -34,13 +35,23 @@ class ReinforceConfig(RunConfig):
     games: int = setting(128, "in an iteration, which is one step", low=2)
 
 
+def pairs_on_a_device(games: int) -> int:
+    """The learner takes each colour once in a pair."""
+    if games % (2 * devices.count()):
+        raise ZeroError(
+            f"reinforce.games is {games}, which isn't an even number for each of "
+            f"{devices.count()} devices"
+        )
+    return games // devices.count() // 2
+
+
 class ReinforcePrograms(Learning):
     config: ReinforceConfig
 
     def __init__(self, config: ReinforceConfig, network: Network) -> None:
         super().__init__(config, network)
         self.game = Go(config.size, config.komi)
-        self.games = per_device("reinforce.games", config.games)
+        self.games = 2 * pairs_on_a_device(config.games)
         self.play = devices.parallel(self.games_between)
 
     def games_between(

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from zero.alphago import rollouts
+from zero.alphago.pipeline import finished, has_finished
 from zero.data import sampling
 from zero.go.position import Position, mover_sign
 from zero.nets.model import load_model
@@ -22,14 +23,14 @@ def errors_by_move(
     run: Path, games: int, rollouts_each: int
 ) -> Iterator[tuple[str, int, float, tuple[float, float]]]:
     """A judge, a move number, its (z - v)^2 / 4 there, and a 95% interval."""
-    learned = load_model(run / "rollout")
+    learned = load_model(finished(run, "rollout"))
     split = held_out_games(run / "games", learned.size)
     roll_out = functools.partial(_mean_results, count=rollouts_each)
     judges = {
         "uniform rollouts": functools.partial(roll_out, None, {}),
         "learned rollouts": functools.partial(roll_out, learned.network, learned.variables),
     }
-    if (run / "value").exists():
+    if has_finished(run, "value"):
         value = load_model(run / "value")
         judges["value network"] = functools.partial(_values, value.network, value.variables)
     has_result = np.array([not np.isnan(split[index].result) for index in range(len(split))])

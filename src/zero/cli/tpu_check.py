@@ -54,7 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
         report = pipeline_check.check(alphago_preset(_PIPELINE), arguments.tpu)
     print(json.dumps(dataclasses.asdict(report)) if arguments.json else "\n".join(_lines(report)))
     if not report.fits:
-        raise ZeroError(f"this doesn't fit a {report.tpu}; {_remedy(report)}")
+        remedy = "choose a larger slice" if arguments.preset == _PIPELINE else _remedy(report)
+        raise ZeroError(f"this doesn't fit a {report.tpu}; {remedy}")
 
 
 def _progress(line: str) -> None:

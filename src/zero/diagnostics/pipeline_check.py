@@ -11,15 +11,22 @@ import numpy as np
 from zero.alphago import value_games
 from zero.alphago.config import AlphaGoConfig
 from zero.alphago.reinforce import ReinforcePrograms
+from zero.alphago.system import PARTS, AlphaGo
 from zero.data.game import Game
 from zero.data.importing import write_dataset
 from zero.diagnostics import chips
 from zero.diagnostics.footprint import compile_for
 from zero.diagnostics.tpu_check import Report
 from zero.go import BLACK, Go
-from zero.nets.network import Network
+from zero.nets.model import Model
+from zero.nets.network import Network, Variables
+from zero.play.player import SearchPlayer
 from zero.runtime import devices, process
+from zero.search.driver import SearchResult
+from zero.selfplay.games import new_games
 from zero.train.supervised import SupervisedPrograms
+
+_GAMES, _SIMULATIONS = 16, 1600  # of the search that is compiled, on each chip
 
 
 def check(config: AlphaGoConfig, tpu: str) -> Report:
@@ -67,3 +74,23 @@ def programs(config: AlphaGoConfig) -> Iterator[tuple[str, Sequence[Any]]]:
     yield "reinforce: learning", (reinforce.learn, learner, games, *[number] * 3)
     play = value_games.program(Go(config.size, config.komi), network, config.positions)
     yield "positions: playing", (play, *weights, jax.ShapeDtypeStruct((2,), np.uint32))
+    yield "searching", _search(config)
+
+
+def _search(config: AlphaGoConfig) -> Sequence[Any]:
+    networks = {name: Network(config.network(name)) for name in PARTS}
+
+    def search(weights: dict[str, Variables]) -> SearchResult:
+        parts = {
+            name: Model(networks[name], weights[name], config.size, config.komi, 0)
+            for name in PARTS
+        }
+        system = AlphaGo.of(parts, config.search)
+        player = SearchPlayer(system.judges(), system.search_config(_SIMULATIONS))
+        positions = new_games(Go(config.size, config.komi), _GAMES).position
+        return player.search(positions, jax.random.key(0), np.zeros(_GAMES, bool))
+
+    def first_weights() -> dict[str, Variables]:
+        return {name: each.init(jax.random.key(0), config.size) for name, each in networks.items()}
+
+    return devices.parallel(search), jax.eval_shape(first_weights)

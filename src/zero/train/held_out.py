@@ -52,7 +52,10 @@ def measure_predictions(
 
 def held_out_games(data: str | os.PathLike[str], size: int) -> Split:
     if not (games := Split(data, size, held_out=True)):
-        raise ZeroError(f"{data} holds out no {size}x{size} game; make it with a larger --held-out")
+        raise ZeroError(
+            f"{data} holds out no {size}x{size} game; make it from more games, or with a larger "
+            "`zero dataset --held-out`"
+        )
     return games
 
 
@@ -66,19 +69,22 @@ def measure(model: Model, split: Split, positions: int, one_per_game: bool = Fal
     parts = zip(np.split(games, batches), np.split(moves, batches), strict=True)
     judged = [_judge(model.network, variables, sampling.gather(split, *part)) for part in parts]
     hits, errors = np.concatenate(judged, axis=1)
-    games, is_known = games.repeat(each), ~np.isnan(errors)
+    games, is_known, is_asked = games.repeat(each), ~np.isnan(errors), ~np.isnan(hits)
     value = mean_over_games(errors[is_known], games[is_known]) if is_known.any() else (None, None)
-    return Predictions(len(hits), len(np.unique(games)), *mean_over_games(hits, games), *value)
+    accuracy = mean_over_games(hits[is_asked], games[is_asked])
+    return Predictions(len(hits), len(np.unique(games)), *accuracy, *value)
 
 
 @jax.jit
 def _judge(network: Network, variables: Variables, sample: sampling.Sample) -> Array:
-    """Hits and value errors, float32[2, positions]."""
+    """Hits and value errors, float32[2, positions]. A network that can't pass is spared passes."""
     positions, targets = sample.replayed()
     seen = network.predict(variables, positions)
     logits = jnp.where(jax.vmap(rules.legal_actions)(positions), seen.policy_logits, -jnp.inf)
     z = targets.result * rules.mover_sign(positions)
-    return jnp.stack([logits.argmax(axis=1) == targets.action, (z - seen.value) ** 2 / 4])
+    is_asked = network.config.can_pass | (targets.action < positions.size**2)
+    hits = jnp.where(is_asked, logits.argmax(axis=1) == targets.action, jnp.nan)
+    return jnp.stack([hits, (z - seen.value) ** 2 / 4])
 
 
 def mean_over_games(values: np.ndarray, games: np.ndarray) -> tuple[float, tuple[float, float]]:
