@@ -25,12 +25,12 @@ SEARCHES = {
 }
 
 
-def main(run, out, games, simulations):
+def main(run, out, games, simulations, names=tuple(SEARCHES)):
     system = zero.load_model(run)
-    models = [system.with_search(**changes) for changes in SEARCHES.values()]
+    models = [system.with_search(**SEARCHES[name]) for name in names]
     budgets = equal_time(models, simulations, out)
-    print("Simulations a move:", dict(zip(SEARCHES, budgets, strict=True)))
-    players = dict(zip(SEARCHES, zip(models, budgets, strict=True), strict=True))
+    print("Simulations a move:", dict(zip(names, budgets, strict=True)))
+    players = dict(zip(names, zip(models, budgets, strict=True), strict=True))
     players["p"] = system.with_search(rollout_share=0), 1
     ratings = zero.rate_players(list(players.values()), games=games, out=out / "games")
     pairs = zip(players, ratings, strict=True)

@@ -129,7 +129,7 @@ def test_figure_4_resumes_with_the_same_budgets_and_games(experiment, experts, t
 @pytest.mark.parametrize(
     ("name", "arguments", "series", "points"),
     [
-        ("components", (2, 4), {"2016"}, 7),
+        ("components", (2, 4, ["r"]), {"2016"}, 2),
         ("winners", (2, 4), {"uniform rollouts", "learned rollouts", "value network"}, 21),
         ("value_data", (1,), {"trained on", "held out"}, 6),
         ("prior", ({4: 2},), {"reinforced"}, 1),

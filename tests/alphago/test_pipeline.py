@@ -147,7 +147,7 @@ def test_the_policy_gradient_is_the_papers_on_average():
         jax.nn.log_softmax(logits[move, :16], where=game.legal_actions(states[move])[:16])[action]
         for move, action in enumerate(lines[0])
     ]
-    assert loss == pytest.approx(-(sum(log_p[::2]) - sum(log_p[1::2])) / 2, abs=0.05)
+    np.testing.assert_allclose(loss, -(sum(log_p[::2]) - sum(log_p[1::2])) / 2, atol=0.05)
 
 
 def test_later_moves_are_taught_under_the_same_symmetry(alphago_run):

@@ -20,9 +20,8 @@ from zero.diagnostics.tpu_check import Report
 from zero.go import BLACK, Go
 from zero.nets.model import Model
 from zero.nets.network import Network, Variables
-from zero.play.player import SearchPlayer
 from zero.runtime import devices, process
-from zero.search.driver import SearchResult
+from zero.search import driver
 from zero.selfplay.games import new_games
 from zero.train.supervised import SupervisedPrograms
 
@@ -80,15 +79,15 @@ def programs(config: AlphaGoConfig) -> Iterator[tuple[str, Sequence[Any]]]:
 def _search(config: AlphaGoConfig) -> Sequence[Any]:
     networks = {name: Network(config.network(name)) for name in PARTS}
 
-    def search(weights: dict[str, Variables]) -> SearchResult:
+    def search(weights: dict[str, Variables]) -> driver.SearchResult:
         parts = {
             name: Model(networks[name], weights[name], config.size, config.komi, 0)
             for name in PARTS
         }
         system = AlphaGo.of(parts, config.search)
-        player = SearchPlayer(system.judges(), system.search_config(_SIMULATIONS))
         positions = new_games(Go(config.size, config.komi), _GAMES).position
-        return player.search(positions, jax.random.key(0), np.zeros(_GAMES, bool))
+        settings, no_noise = system.search_config(_SIMULATIONS), np.zeros(_GAMES, bool)
+        return driver.search(system.judges(), positions, jax.random.key(0), settings, no_noise)
 
     def first_weights() -> dict[str, Variables]:
         return {name: each.init(jax.random.key(0), config.size) for name, each in networks.items()}
