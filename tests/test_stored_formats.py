@@ -15,8 +15,9 @@ import zero
 from tests import reference
 from tests.boards import SEND_TWO_RETURN_ONE, play, set_up, stack
 from tests.runs import metrics
+from zero.alphago.config import stored_pipeline
 from zero.data import stored
-from zero.go import superko
+from zero.go import Go, superko
 from zero.nets import model
 from zero.nets.network import Network
 from zero.runtime import run_directory
@@ -94,3 +95,20 @@ def test_the_other_kinds_of_run_train_on(name, kind, tmp_path):
     assert kept == before
     for total in new.keys() & {"steps", "promotions", "rejections", "resignations_tested"}:
         assert new[total] >= before[-1][total]
+
+
+def test_a_stored_2016_run_predicts_what_it_did_and_trains_on(tmp_path):
+    """It is packed, since its tables of patterns are large and nearly empty."""
+    shutil.unpack_archive(SAMPLES / "run-alphago-v1.tar.xz", tmp_path)
+    run, game = tmp_path / "run", Go(4, 0.5)
+    system, states = zero.load_model(run), stack([play(game, game.init(), "B2 C2 C3")])
+    for name, expected in json.loads((tmp_path / "predictions.json").read_text()).items():
+        seen = system.parts[name].predict(states)
+        found = seen.value_logit if name == "value" else seen.policy_logits
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+    assert system.mix.replies
+
+    before = metrics(run / "reinforce")
+    zero.train_alphago(stored_pipeline(run).replace(reinforce={"iterations": 3}), run)
+    *kept, new = metrics(run / "reinforce")
+    assert (kept, new["steps"]) == (before, 3)
