@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from zero.alphago import value_games
@@ -86,7 +87,7 @@ def _search(config: AlphaGoConfig) -> Sequence[Any]:
         }
         system = AlphaGo.of(parts, config.search)
         positions = new_games(Go(config.size, config.komi), _GAMES).position
-        settings, no_noise = system.search_config(_SIMULATIONS), np.zeros(_GAMES, bool)
+        settings, no_noise = system.search_config(_SIMULATIONS), jnp.zeros(_GAMES, bool)
         return driver.search(system.judges(), positions, jax.random.key(0), settings, no_noise)
 
     def first_weights() -> dict[str, Variables]:
