@@ -141,13 +141,12 @@ def search_positions(
     return player.search(positions, key, explore=jnp.zeros(batch, bool))
 
 
-def review_player(source: str, simulations: int, size: int) -> SearchPlayer:
+def review_player(model: Model, simulations: int, size: int) -> SearchPlayer:
     config = _judging_config(simulations, "puct")
-    return _search_player(load_model(source), config, size, review.BATCH)
+    return _search_player(model, config, size, review.BATCH)
 
 
-def load_engine(source: str, config: EngineConfig) -> Engine:
-    model = load_model(source)
+def engine_of(model: Model, config: EngineConfig) -> Engine:
     only_size = None if model.network.config.fits_any_board else model.size
     predict = model.network.predictor(model.variables)
     if isinstance(model, AlphaGo):

@@ -26,7 +26,7 @@ from zero.nets.network import Network
 from zero.play.engine import EngineConfig
 from zero.play.gtp.server import Server
 from zero.play.gtp.wire import Wire
-from zero.players import load_engine
+from zero.players import engine_of
 from zero.runtime import devices
 from zero.train import examples
 from zero.train.loss import loss_and_metrics
@@ -186,9 +186,7 @@ def test_the_run_is_a_model_like_any_other(alphago_run, tmp_path, capsys):
     assert len(json.loads(capsys.readouterr().out)["moves"]) == 2
 
     sink, script = io.BytesIO(), b"genmove b\ngenmove w\nkata-genmove_analyze b 1 ownership true\n"
-    Server(
-        load_engine(str(model), EngineConfig(simulations=32)), Wire(io.BytesIO(script), sink)
-    ).serve()
+    Server(engine_of(system, EngineConfig(simulations=32)), Wire(io.BytesIO(script), sink)).serve()
     assert re.fullmatch(
         r"(= [A-D][1-4]\s+){2}=\s+info move .*play \w+\s+", sink.getvalue().decode(), re.S
     )

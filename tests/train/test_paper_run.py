@@ -13,7 +13,7 @@ from tests.runs import TINY_PAPER, contents, metrics
 from zero.play.engine import EngineConfig
 from zero.play.gtp.server import Server
 from zero.play.gtp.wire import Wire
-from zero.players import load_engine
+from zero.players import engine_of
 
 
 def weights(run, iteration):
@@ -62,7 +62,7 @@ def test_the_engine_keeps_to_the_board_of_such_a_model(paper_run, tmp_path):
     (tmp_path / "nine.sgf").write_text("(;SZ[9];B[ee])")
     script = f"boardsize 9\nloadsgf {tmp_path}/nine.sgf\nboardsize 3\ngenmove b\n"
     sink = io.BytesIO()
-    engine = load_engine(str(paper_run), EngineConfig(simulations=16))
+    engine = engine_of(zero.load_model(paper_run), EngineConfig(simulations=16))
     Server(engine, Wire(io.BytesIO(script.encode()), sink)).serve()
     assert re.fullmatch(
         r"\? unacceptable size\s+\? cannot load file: .* only 3x3\s+=\s+= ([A-C][1-3]|pass)\s+",

@@ -7,7 +7,7 @@ from zero.errors import ZeroError
 from zero.go import Go
 from zero.play import review_formats
 from zero.play.review import review
-from zero.players import review_player
+from zero.players import load_model, review_player
 from zero.runtime import files, process
 
 
@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     record = read_and_warn(arguments.file)
     out = None if arguments.sgf is None else _destination(arguments.sgf, arguments.file)
     game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)
-    player = review_player(arguments.model, arguments.simulations, game.size)
+    player = review_player(load_model(arguments.model), arguments.simulations, game.size)
     if not arguments.json:
         print_facts(record, game.komi)
         print(f"\n{review_formats.TABLE_HEADER}", flush=True)

@@ -5,7 +5,7 @@ from zero.cli import flags
 from zero.play.engine import EngineConfig
 from zero.play.gtp.server import Server
 from zero.play.gtp.wire import standard_streams
-from zero.players import load_engine
+from zero.players import engine_of, load_model
 from zero.runtime import process
 
 _SWITCHES = ("capture_dead", "ponder")
@@ -22,4 +22,4 @@ def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
         process.configure()
-        Server(load_engine(arguments.model, config), wire).serve()
+        Server(engine_of(load_model(arguments.model), config), wire).serve()

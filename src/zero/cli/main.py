@@ -23,6 +23,8 @@ COMMANDS = {
     "rate": "give players Elo ratings, from games among them",
     "show": "print the last position of a game record",
     "analyze": "review a game record move by move",
+    "serve": "play, analyse, review and watch a run in a browser",
+    "report": "write a run's curves, openings and settings as one HTML file",
     "tpu-check": "compile a preset for a TPU that isn't attached: does it fit, and what is slow?",
     "tpu-smoke": "check that this machine's TPU or GPU computes what its CPU does",
     "bench": "time the rules, the network, search, self-play and the learner on this machine",

@@ -1,9 +1,11 @@
 """Game records: SGF files read into a `Line`, and games written as SGF."""
 
 import dataclasses
+import itertools
 import os
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from pysgf import GoNode, Move
@@ -230,7 +232,36 @@ def to_sgf(
     """
     if result is None:
         result = "?" if score is None else result_text(score)
-    root = node = GoNode(
+    root = node = _root(size, komi, black, white, result, comment)
+    _add_handicap(root, handicap)
+    for number, action in enumerate(actions, start=bool(handicap)):
+        letter = COLOUR_LETTERS[WHITE if number % 2 else BLACK]
+        node = GoNode(parent=node, properties={letter: point_text(action, size)})
+    return sgf.tree_text(root)
+
+
+def line_to_sgf(line: Line, comments: Sequence[str], **terms: Any) -> str:
+    """With any setup stones, and a comment for each step. `terms` are those of `_root`."""
+    root = node = _root(line.size, **terms)
+    lines = list(line.backwards())[::-1]
+    for (before, after), comment in zip(itertools.pairwise(lines), comments, strict=True):
+        board, is_changed = after.board.ravel(), (after.board != before.board).ravel()
+        if after.move is not None:
+            move = {COLOUR_LETTERS[after.move.colour]: point_text(after.move.action, line.size)}
+            node = GoNode(parent=node, properties=move | {"C": [comment] if comment else []})
+        elif before is lines[0] and after.to_play == WHITE and board.min() == 0 < board.max():
+            _add_handicap(root, np.flatnonzero(board).tolist())
+        else:
+            node = root if before is lines[0] else GoNode(parent=node)
+            node.set_property("PL", COLOUR_LETTERS[after.to_play])
+            for name, stone in _SETUP.items():
+                points = np.flatnonzero(is_changed & (board == stone))
+                node.set_property(name, [point_text(point, line.size) for point in points])
+    return sgf.tree_text(root)
+
+
+def _root(size: int, komi: float, black: str, white: str, result: str, comment: str) -> GoNode:
+    return GoNode(
         properties={
             "GM": 1,
             "FF": 4,
@@ -240,13 +271,14 @@ def to_sgf(
             "RU": "Tromp-Taylor",
             "PB": black,
             "PW": white,
-            "RE": result,
-            "HA": [len(handicap)] if handicap else [],
-            "AB": [point_text(point, size) for point in handicap],
+            "RE": [result] if result else [],
+            "HA": [],
+            "AB": [],
             "C": [comment] if comment else [],
         }
     )
-    for number, action in enumerate(actions, start=bool(handicap)):
-        letter = COLOUR_LETTERS[WHITE if number % 2 else BLACK]
-        node = GoNode(parent=node, properties={letter: point_text(action, size)})
-    return sgf.tree_text(root)
+
+
+def _add_handicap(root: GoNode, points: Sequence[int]) -> None:
+    root.set_property("HA", [len(points)] if points else [])
+    root.set_property("AB", [point_text(point, root.board_size[0]) for point in points])

@@ -40,6 +40,14 @@ class Count:
     def score(self, komi: float) -> float:
         return float(self.area.sum()) - komi
 
+    def disputed(self, board: np.ndarray, points: list[int]) -> "Count":
+        """With the chains at these points dead where they were alive, and the reverse."""
+        dead = self.dead.copy()
+        for chain in chains(board):
+            dead[chain] ^= np.isin(np.flatnonzero(chain), points).sum() % 2 == 1
+        area = np.asarray(_owners_of(np.where(dead, 0, board)), int)
+        return dataclasses.replace(self, dead=dead, area=area)
+
 
 def count(line: Line) -> Count:
     owners = np.asarray(_play_out(line.position(BLACK, komi=0)))  # [playouts, size, size]

@@ -9,6 +9,7 @@ from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.record_writer import masked_crc32c
 
+from zero.errors import ZeroError
 from zero.runtime import files, paths
 from zero.runtime.run_directory import RunDirectory
 
@@ -93,6 +94,14 @@ class _BucketFiles:
         if self._records:
             _write_events(run, b"".join(self._records))
             self._records = []
+
+
+def read(run: RunDirectory) -> list[Metrics]:
+    """But for a line that a trainer is still writing."""
+    try:
+        return [json.loads(line) for line in _stored_lines(run) if line.endswith(b"\n")]
+    except ValueError as error:
+        raise ZeroError(f"{run.metrics} is damaged") from error
 
 
 def _stored_lines(run: RunDirectory) -> list[bytes]:

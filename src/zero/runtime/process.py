@@ -41,6 +41,12 @@ def configure() -> None:
     quiet_idle_libtpu()
 
 
+def leave_accelerators() -> None:
+    """For a command that runs beside a trainer. JAX_PLATFORMS overrules it."""
+    if not os.environ.get("JAX_PLATFORMS"):
+        jax.config.update("jax_platforms", "cpu")
+
+
 def quiet_idle_libtpu() -> None:
     """Where it is installed but finds no chip, libtpu prints errors unless these have any value."""
     # Importing JAX sets this if no chip is attached, which keeps libtpu off the network.

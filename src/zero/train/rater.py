@@ -44,6 +44,13 @@ class Result(NamedTuple):
     evaluations: int
 
 
+def stored_curve(run: RunDirectory) -> list[Point]:
+    if not files.exists(run.ratings):
+        return []
+    with files.reading_json(run.ratings, FORMAT_VERSION) as stored:
+        return [Point(**point) for point in stored["curve"]]
+
+
 class Rater:
     """Reads only stored models, and writes only `ratings.json`, so it can't alter training."""
 

@@ -1,0 +1,154 @@
+"""The routes of `zero serve`. They are the page's own, and private like any module."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.staticfiles import StaticFiles
+
+from zero.errors import ZeroError
+from zero.go import records, sgf
+from zero.players import load_model
+from zero.runtime import paths
+from zero.runtime.run_directory import RunDirectory
+from zero.web import games, guard, thinking, watching
+from zero.web.games import Game
+
+Tab = Annotated[str, Query(max_length=64)]
+Json = dict[str, Any]
+
+
+def make_app(source: str, host: str) -> FastAPI:
+    """`source` is a model. If it is a run, the page can also watch that."""
+    thinker = thinking.Thinker(load_model(source))
+    is_run = source != "default" and paths.locate(source).is_dir()
+    app = FastAPI(openapi_url=None)
+
+    @app.middleware("http")
+    async def guarded(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Any:
+        refusal = guard.refusal(request.headers, host)
+        response = _error(*refusal) if refusal else await answer(request)
+        response.headers.update(guard.HEADERS)
+        return response
+
+    @app.exception_handler(ZeroError)
+    def explained(request: Request, error: Exception) -> Response:
+        return _error(400, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(request: Request, error: Any) -> Response:
+        first = error.errors()[0]
+        return _error(400, f"{first['loc'][-1]}: {first['msg']}")
+
+    @app.get("/api/model")
+    def model() -> Json:
+        model = thinker.model
+        return {
+            "name": source,
+            "iteration": model.iteration,
+            "size": model.size,
+            "komi": model.komi,
+            "fits_any_board": model.network.config.fits_any_board,
+            "is_run": is_run,
+            "max_bytes": sgf.MAX_BYTES,
+        }
+
+    app.include_router(_rules(), prefix="/api")
+    app.include_router(_searches(thinker), prefix="/api")
+    if is_run:
+        app.include_router(_run(RunDirectory(source)), prefix="/api/run")
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return app
+
+
+def _error(status: int, cause: str) -> Response:
+    return JSONResponse({"error": cause}, status)
+
+
+def _rules() -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/new")
+    def new(game: Game, handicap: int = 0) -> Game:
+        return games.new_game(game.size, game.komi, handicap)
+
+    @router.post("/view")
+    def view(game: Game) -> Json:
+        return games.view(game)
+
+    @router.post("/score")
+    def score(
+        game: Game, disputed: Annotated[list[games.Point], Query(default_factory=list)]
+    ) -> Json:
+        return games.score(game, disputed)
+
+    @router.post("/open")
+    def open_record(
+        data: Annotated[bytes, Body(media_type="application/octet-stream")] = b"",
+    ) -> Json:
+        record = records.parse_record(data)
+        return {"game": games.from_record(record), "warnings": record.warnings}
+
+    @router.post("/save")
+    def save(game: Game) -> Json:
+        return {"sgf": game.sgf()}
+
+    return router
+
+
+def _searches(thinker: thinking.Thinker) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/move")
+    async def move(
+        request: Request,
+        game: Game,
+        tab: Tab,
+        simulations: Annotated[int, Query(ge=1, le=thinking.MAX_SIMULATIONS)],
+    ) -> Json:
+        gone = threading.Event()
+        # The body has been read, so all that can still come is the end of the connection.
+        listening = asyncio.ensure_future(request.receive())
+        listening.add_done_callback(lambda _: gone.set())
+        try:
+            return {"action": await run_in_threadpool(thinker.move, tab, game, simulations, gone)}
+        except thinking.Abandoned:
+            return {}
+        finally:
+            listening.cancel()
+
+    @router.post("/analyse")
+    def analyse(game: Game, tab: Tab) -> Json:
+        return thinker.analyse(tab, game)
+
+    @router.post("/review")
+    def review(game: Game) -> Response:
+        lines = (json.dumps(move) + "\n" for move in thinker.review(game))
+        return StreamingResponse(lines, media_type="application/x-ndjson")
+
+    return router
+
+
+def _run(run: RunDirectory) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("")
+    def status() -> Json:
+        return watching.status(run)
+
+    @router.get("/games/{iteration}")
+    def game(iteration: int) -> Game:
+        return games.from_record(watching.game(run, iteration))
+
+    @router.post("/models/{iteration}")
+    def judge(game: Game, iteration: int) -> Json:
+        return watching.first_sight(watching.model(run, iteration), game.line(), game.komi)
+
+    return router

@@ -1,0 +1,40 @@
+"""What the server refuses before it reads a request. It has no login."""
+
+import contextlib
+import ipaddress
+import socket
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from zero.go.sgf import MAX_BYTES
+
+# The page may load nothing from elsewhere, and no other page may frame it.
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+def refusal(headers: Mapping[str, str], listening_on: str) -> tuple[int, str] | None:
+    """A status and its cause. Any port will do, since an ssh tunnel may change it."""
+    host = headers.get("host", "")
+    if not _is_ours(host, listening_on):
+        return 403, "this server doesn't answer to that name; see --host"
+    if headers.get("origin", f"http://{host}").partition("://")[2] != host:
+        return 403, "this server answers only its own page"
+    if "transfer-encoding" in headers:
+        return 411, "a request must state its length"
+    if int(headers.get("content-length", 0)) > MAX_BYTES:
+        return 413, f"that is over the limit of {MAX_BYTES:,} bytes"
+    return None
+
+
+def _is_ours(host: str, listening_on: str) -> bool:
+    """Another site can point a name of its own at this machine, but can't claim an address."""
+    with contextlib.suppress(ValueError):
+        name = urlsplit(f"//{host}").hostname or ""
+        is_open = listening_on in ("0.0.0.0", "::")
+        names = ["localhost", listening_on.lower(), *[socket.gethostname().lower()] * is_open]
+        return name in names or ipaddress.ip_address(name).is_loopback or is_open
+    return False

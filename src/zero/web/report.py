@@ -1,0 +1,146 @@
+"""`zero report`: runs as one HTML file, which needs no other."""
+
+import base64
+import dataclasses
+import io
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import jinja2
+import numpy as np
+from flax import traverse_util
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from zero.errors import ZeroError
+from zero.go.line import Line
+from zero.runtime import metrics
+from zero.runtime.progress import clock
+from zero.runtime.run_directory import RunDirectory
+from zero.train.rater import stored_curve
+from zero.web import watching
+
+_COLOURS = ("#2563a8", "#d9730d", "#2e8b57", "#b03060", "#6f54b5", "#8a6d3b", "#1b9aaa", "#555555")
+_MOST_POINTS = 120  # of a curve; each is the mean of the iterations around it
+_OPENING_MOVES = 6
+# A metric, its title, and what to make of it. A run shows those that it has.
+_CHARTS = {
+    "loss": ("Loss", "In self-play it may rise as the games get harder."),
+    "policy_loss": ("Policy loss", "Cross-entropy against the moves that it is taught."),
+    "value_loss": ("Value loss", "On the positions that it trains on."),
+    "value_error_fresh": ("Value error", "Squared, on new games before it trains on them."),
+    "held_out_accuracy": ("Held-out accuracy", "How often its likeliest move was the one played."),
+    "held_out_value_error": ("Held-out value error", "A value of 0 scores 0.25."),
+    "positions_a_second": ("Positions a second", "Played, or else learned from."),
+    "evaluations_a_second": ("Evaluations a second", "Of the network, in self-play."),
+    "game_length": ("Game length", "In moves. Games may end once they are decided."),
+    "black_win_rate": ("Black's share of the wins", "Near a half where the komi is fair."),
+    "win_rate": ("Wins against the pool", "Its opponents are its earlier selves."),
+}
+_SHARES = ("held_out_accuracy", "black_win_rate", "win_rate")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Run:
+    directory: RunDirectory
+    colour: str
+    config: dict[str, Any]
+    columns: dict[str, np.ndarray]  # a value for each iteration, or NaN
+
+    @classmethod
+    def read(cls, path: str, colour: str) -> "_Run":
+        directory = RunDirectory(path)
+        if (config := directory.read_config()) is None:
+            raise ZeroError(f"{path} is not a run directory: it has no {directory.config.name}")
+        if config.get("command") == "alphago":
+            raise ZeroError(f"{path} has a run for each stage; name those, such as {path}/policy")
+        if not (lines := metrics.read(directory)):
+            raise ZeroError(f"the run in {path} has yet to finish an iteration")
+        names = {name for line in lines for name in line}
+        columns = {name: np.array([line.get(name, np.nan) for line in lines]) for name in names}
+        for name in names & {"positions", "evaluations"}:
+            columns[f"{name}_a_second"] = np.diff(columns[name], prepend=0) / columns["seconds"]
+        columns["minutes"] = np.cumsum(columns["seconds"]) / 60
+        return cls(directory, colour, traverse_util.flatten_dict(config, sep="."), columns)
+
+    def totals(self) -> str:
+        counted = [name for name in ("games", "positions", "teraflops") if name in self.columns]
+        parts = [f"{self.columns[name][-1]:,.0f} {name}" for name in counted]
+        time = clock(self.columns["seconds"].sum())
+        return ", ".join([f"{len(self.columns['seconds']):,} iterations in {time}", *parts])
+
+
+def report(paths: Sequence[str]) -> str:
+    if len(paths) > len(_COLOURS):
+        raise ZeroError(f"a report overlays at most {len(_COLOURS)} runs, not {len(paths)}")
+    runs = [_Run.read(path, colour) for path, colour in zip(paths, _COLOURS, strict=False)]
+    names = dict.fromkeys(name for run in runs for name in run.config)
+    pages = jinja2.Environment(loader=jinja2.PackageLoader("zero.web", "."), autoescape=True)
+    return pages.get_template("report.html").render(
+        runs=runs,
+        charts=list(_charts(runs)),
+        openings=[_openings(run) for run in runs],
+        settings={name: [str(run.config.get(name, "")) for run in runs] for name in names},
+    )
+
+
+def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:
+    if rated := [run for run in runs if len(stored_curve(run.directory)) > 1]:
+        caption = (
+            "Over each run's own untrained network, so runs share no scale; zero rate gives one. "
+            "The bands are 95% intervals, the darker for the curve's shape alone."
+        )
+        yield "Elo", caption, _picture(rated, _draw_elo)
+    for name, (title, caption) in _CHARTS.items():
+        if having := [run for run in runs if name in run.columns]:
+            yield title, caption, _picture(having, lambda *on, name=name: _draw_metric(*on, name))
+
+
+def _picture(runs: list[_Run], draw: Callable[..., None]) -> str:
+    figure = Figure(figsize=(5, 2.7), layout="constrained")
+    axes = figure.subplots()
+    for run in runs:
+        draw(axes, run)
+    axes.set_xlabel("Minutes of training")
+    axes.set_xlim(left=0)
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(drawn := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+    return base64.b64encode(drawn.getvalue()).decode()
+
+
+def _draw_elo(axes: Axes, run: _Run) -> None:
+    iterations, elos, wide, narrow = map(np.array, zip(*stored_curve(run.directory), strict=True))
+    minutes = np.append(0, run.columns["minutes"]).take(iterations, mode="clip")
+    for interval in (wide, narrow):
+        axes.fill_between(minutes, *interval.T, color=run.colour, alpha=0.13, linewidth=0)
+    axes.plot(minutes, elos, ".-", color=run.colour)
+
+
+def _draw_metric(axes: Axes, run: _Run, name: str) -> None:
+    points = np.column_stack([run.columns["minutes"], run.columns[name]])
+    points = points[~np.isnan(points[:, 1])]
+    means = [part.mean(axis=0) for part in np.array_split(points, min(len(points), _MOST_POINTS))]
+    axes.plot(*np.transpose(means), ".-" if len(means) < 20 else "-", color=run.colour)
+    if name in _SHARES:
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    elif name.endswith("_a_second"):
+        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.update_datalim([(0, 0)])
+
+
+def _openings(run: _Run) -> list[dict[str, Any]]:
+    """For a few models, the policy on the empty board and the line of likeliest moves."""
+    if run.config.get("custom_network") or run.config.get("network.architecture") == "2016-value":
+        return []
+    found = []
+    for iteration in watching.early_to_late(run.directory):
+        model = watching.model(run.directory, iteration)
+        line, sights, moves = Line.empty(model.size), [], []
+        for _ in range(min(_OPENING_MOVES, model.size)):
+            sights.append(watching.first_sight(model, line, model.komi))
+            moves.append(int(np.argmax(sights[-1]["policy"])))
+            line = line.play(line.to_play, moves[-1])
+        found.append(sights[0] | {"iteration": iteration, "size": model.size, "moves": moves})
+    return found

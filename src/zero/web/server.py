@@ -1,0 +1,30 @@
+"""`zero serve`: the page and its routes, on a socket."""
+
+import socket
+
+import uvicorn
+
+from zero.errors import ZeroError
+from zero.runtime import process
+from zero.web.app import make_app
+
+
+def serve(model: str, host: str, port: int) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    process.leave_accelerators()
+    process.configure()
+    app = make_app(model, host)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listening = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        cause = getattr(error, "strerror", error)
+        raise ZeroError(f"can't listen on {host}, port {port}: {cause}") from error
+    with listening:
+        name = f"[{host}]" if ":" in host else host
+        print(
+            f"Open http://{name}:{listening.getsockname()[1]} in a browser. Ctrl-C stops.",
+            flush=True,
+        )
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)
+        uvicorn.Server(config).run([listening])

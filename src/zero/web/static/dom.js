@@ -1,0 +1,22 @@
+// Elements are built from their parts and never from markup, so a record's text stays text.
+
+export const byId = (id) => document.getElementById(id);
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+
+export function say(text) {
+  byId("message").textContent = text;
+  byId("message").hidden = !text;
+}

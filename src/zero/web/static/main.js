@@ -1,0 +1,221 @@
+// The state of the page, and what each control does to it.
+
+import { pointAt } from "./board.js";
+import { byId, say } from "./dom.js";
+import { drawReview, fillReview } from "./review.js";
+import { drawCheckpoints, drawRun } from "./run.js";
+import { Unreachable, ask, tab } from "./server.js";
+import { Table } from "./table.js";
+import { draw, isOver, mayPlay } from "./view.js";
+
+const LOST = "The connection to Zero is lost. Your game is kept, and goes on when it is back.";
+const RETRY_MS = 2000;
+const RUN_POLL_MS = 5000;
+const SWITCHES = ["analyse", "show-policy", "show-ownership"].map(byId);
+const form = byId("new-game");
+
+const state = {
+  mode: "play",
+  tables: {}, // one for each mode
+  get table() {
+    return this.tables[this.mode];
+  },
+};
+
+// Runs one job of each name at a time: a new one ends the last. One that is cut off is tried again.
+const jobs = {};
+async function job(name, work) {
+  jobs[name]?.abort();
+  const { signal } = (jobs[name] = new AbortController());
+  try {
+    await work(signal);
+  } catch (error) {
+    if (signal.aborted) return;
+    say(error instanceof Unreachable ? LOST : `Zero: ${error.message}`);
+    if (error instanceof Unreachable) setTimeout(() => signal.aborted || job(name, work), RETRY_MS);
+  }
+}
+
+function render() {
+  if (!state.view) return;
+  draw(state);
+  if (state.mode === "review") drawReview(state.table, state.view.moves, (cursor) => change((table) => table.goTo(cursor)));
+}
+
+function keep() {
+  try {
+    sessionStorage.setItem("zero", JSON.stringify({ mode: state.mode, tables: state.tables }));
+  } catch {
+    sessionStorage.removeItem("zero"); // The record is too large to outlast a reload.
+  }
+}
+
+function change(edit) {
+  edit(state.table);
+  keep();
+  Object.assign(state, { analysis: null, score: null });
+  if (state.view) state.view.isStale = true;
+  job("position", follow);
+}
+
+// Shows the position, and then does whatever it calls for: a count, a reply or analysis.
+async function follow(signal) {
+  const { table } = state;
+  const { position, game } = table;
+  state.view = await ask("view", position, signal);
+  if (byId("message").textContent === LOST) say("");
+  render();
+  if (state.mode === "run") await drawCheckpoints(state.run.models, position, state.view.board, signal);
+  if (table.human !== null && table.hasTwoPasses) {
+    state.score = await ask(`score?${table.disputed.map((point) => `disputed=${point}`).join("&")}`, position, signal);
+    game.result = state.score.result;
+    keep();
+    render();
+  } else if (table.human === 1 - state.view.to_play && !isOver(table)) {
+    const { action } = await ask(`move?tab=${tab}&simulations=${form.simulations.value}`, position, signal);
+    change(() => (action === null ? (game.result = `${"BW"[table.human]}+R`) : table.play(1 - table.human, action)));
+  } else {
+    while (SWITCHES.some((each) => each.checked) && !state.analysis?.is_finished && !document.hidden) {
+      state.analysis = await ask(`analyse?tab=${tab}`, position, signal);
+      render();
+      if (!byId("analyse").checked) break;
+    }
+  }
+}
+
+function play(action) {
+  const { view, table } = state;
+  if (!view || !mayPlay(state) || !view.legal.includes(action)) return;
+  change(() => table.play(view.to_play, action));
+  // The stone shows at once. Its captures come with the server's answer.
+  if (action < view.board.length) view.board[action] = view.to_play ? -1 : 1;
+  view.to_play = 1 - view.to_play;
+  render();
+}
+
+function show(mode, table = state.tables[mode]) {
+  Object.assign(state, { mode, view: null }).tables[mode] = table;
+  document.body.dataset.mode = mode;
+  for (const button of document.querySelectorAll("[data-go]")) button.ariaCurrent = button.dataset.go === mode;
+  job("review", (signal) => mode === "review" && fillReview(table, signal, render).then(keep));
+  job("run", (signal) => mode === "run" && watchRun(signal));
+  if (mode !== "run" || state.run) change(() => {});
+}
+
+async function watchRun(signal) {
+  while (!signal.aborted) {
+    const before = state.run;
+    state.run = await ask("run", undefined, signal);
+    if (!state.table.iteration && state.run.games.length) showRunGame(state.run.games.at(-1));
+    else if (String(before?.models) !== String(state.run.models)) change(() => {});
+    drawRun(state.run, state.table.iteration);
+    await new Promise((resolve) => setTimeout(resolve, RUN_POLL_MS));
+  }
+}
+
+function showRunGame(iteration) {
+  job("load", async (signal) => {
+    const table = new Table(await ask(`run/games/${iteration}`, undefined, signal), { iteration });
+    if (state.mode === "run") show("run", table);
+  });
+}
+
+async function newGame(signal) {
+  const terms = { size: +form.size.value, komi: +form.komi.value };
+  const game = await ask(`new?handicap=${+form.handicap.value}`, terms, signal);
+  const human = +form.colour.value;
+  [game.black, game.white] = human ? ["Zero", "You"] : ["You", "Zero"];
+  return new Table(game, { human });
+}
+
+function openRecord(file) {
+  job("load", async (signal) => {
+    const limit = state.model.max_bytes;
+    if (file.size > limit) throw new Error(`${file.name} is over the limit of ${limit.toLocaleString()} bytes`);
+    const { game, warnings } = await ask("open", file, signal);
+    say(warnings.join("; "));
+    const table = new Table(game);
+    table.goTo(0);
+    show("review", table);
+  });
+}
+
+async function save(signal) {
+  const { sgf } = await ask("save", state.table.game, signal);
+  const href = URL.createObjectURL(new Blob([sgf], { type: "application/x-go-sgf" }));
+  Object.assign(document.createElement("a"), { href, download: "game.sgf" }).click();
+}
+
+function hover(action) {
+  if (action === state.hovered) return;
+  state.hovered = action;
+  render();
+}
+
+function listen() {
+  const board = byId("board");
+  const pointOf = (event) => state.view && pointAt(board, event, state.table.game.size);
+  board.onpointermove = (event) => event.pointerType === "mouse" && hover(pointOf(event));
+  board.onpointerleave = byId("candidates").onpointerleave = (event) => event.pointerType === "mouse" && hover(null);
+  byId("candidates").onpointerover = (event) => hover(event.target.closest("tr")?.action ?? null);
+  board.onclick = (event) => {
+    const point = pointOf(event);
+    state.hovered = null;
+    if (state.score && state.view.board[point]) change((table) => table.disputed.push(point));
+    else play(point);
+  };
+
+  byId("pass").onclick = () => play(state.table.game.size ** 2);
+  byId("undo").onclick = () => change((table) => table.undo());
+  byId("resign").onclick = () => change(({ game, human }) => (game.result = `${"WB"[human]}+R`));
+  byId("to-review").onclick = () => show("review", new Table(structuredClone(state.table.game)));
+  byId("main-line").onclick = () => change((table) => table.goTo(table.cursor));
+  byId("save").onclick = () => job("save", save);
+  byId("open").onclick = () => byId("file").click();
+  byId("file").onchange = ({ target }) => {
+    if (target.files.length) openRecord(target.files[0]);
+    target.value = "";
+  };
+  byId("message").onclick = () => say("");
+  byId("run-game").onchange = ({ target }) => showRunGame(state.run.games[target.value]);
+  form.handicap.onchange = () => (form.komi.value = +form.handicap.value ? 0.5 : state.model.komi);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    say("");
+    job("load", async (signal) => show("play", await newGame(signal)));
+  };
+  for (const button of document.querySelectorAll("[data-go]")) button.onclick = () => show(button.dataset.go);
+  for (const button of document.querySelectorAll("[data-step]")) {
+    button.onclick = () => change((table) => table.step(+button.dataset.step));
+  }
+  for (const each of SWITCHES) each.onchange = () => change(() => {});
+  document.onvisibilitychange = () => document.hidden || !mayPlay(state) || change(() => {});
+
+  const keys = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10, Home: -Infinity, End: Infinity };
+  document.onkeydown = (event) => {
+    if (state.mode === "play" || event.target.type === "range" || event.altKey || event.metaKey) return;
+    if (event.key === "Escape") byId("main-line").click();
+    if (!(event.key in keys)) return;
+    event.preventDefault();
+    change((table) => table.step(keys[event.key]));
+  };
+  document.ondragover = document.ondragleave = document.ondrop = (event) => {
+    event.preventDefault();
+    document.body.classList.toggle("is-dropping", event.type === "dragover");
+    if (event.type === "drop" && event.dataTransfer.files.length) openRecord(event.dataTransfer.files[0]);
+  };
+}
+
+job("load", async (signal) => {
+  const model = (state.model = await ask("model", undefined, signal));
+  byId("model").textContent = `${model.name}, iteration ${model.iteration}`;
+  document.querySelector("[data-go=run]").hidden = !model.is_run;
+  Object.assign(form.size, { value: model.size, readOnly: !model.fits_any_board });
+  form.komi.value = model.komi;
+  const empty = () => new Table({ size: model.size, komi: model.komi, steps: [], result: "" });
+  state.tables = { play: await newGame(signal), review: empty(), run: empty() };
+  const kept = JSON.parse(sessionStorage.getItem("zero")) ?? { mode: "play", tables: {} };
+  for (const [mode, { game, ...rest }] of Object.entries(kept.tables)) state.tables[mode] = new Table(game, rest);
+  listen();
+  show(kept.mode === "run" && !model.is_run ? "play" : kept.mode);
+});

@@ -1,0 +1,31 @@
+// A run's progress, its self-play games, and a position as its models saw it.
+
+import { drawBoard } from "./board.js";
+import { byId, html, percent, svg } from "./dom.js";
+import { ask } from "./server.js";
+
+export function drawRun({ latest, elo, games }, shown) {
+  const facts = [
+    `Iteration ${latest?.iteration.toLocaleString() ?? 0}`,
+    latest?.games && `${latest.games.toLocaleString()} games`,
+    latest && `loss ${latest.loss.toFixed(2)}`,
+    elo !== null && `Elo ${elo.toFixed(0)}`,
+  ];
+  byId("run-status").textContent = facts.filter(Boolean).join(" · ");
+  byId("run-game-name").textContent = shown ? `Game of iteration ${shown}` : "No self-play games";
+  const slider = byId("run-game");
+  Object.assign(slider, { max: games.length - 1, hidden: games.length < 2 });
+  if (!slider.matches(":active")) slider.value = games.indexOf(shown);
+}
+
+export async function drawCheckpoints(models, position, board, signal) {
+  const figures = [];
+  for (const iteration of models) {
+    const seen = await ask(`run/models/${iteration}`, position, signal);
+    const picture = svg("svg", { role: "img", "aria-label": `Policy at iteration ${iteration}` });
+    drawBoard(picture, { board, policy: seen.policy, isSmall: true });
+    const caption = `${iteration}: Black ${percent(seen.black_win_rate)}`;
+    figures.push(html("figure", {}, picture, html("figcaption", {}, caption)));
+  }
+  byId("checkpoints").replaceChildren(...figures);
+}

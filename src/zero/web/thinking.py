@@ -1,0 +1,96 @@
+"""The model at work for the page. Each tab has an engine, which searches only while it is asked."""
+
+import dataclasses
+import functools
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from zero.go import BLACK
+from zero.go.line import Line
+from zero.nets.model import Model
+from zero.play.count import count
+from zero.play.engine import Engine, EngineConfig
+from zero.play.review import review
+from zero.players import engine_of, review_player
+from zero.web.games import Game
+
+MAX_SIMULATIONS = 20_000  # a move
+MAX_MOVE_SECONDS = 30
+MAX_ANALYSIS_VISITS = 100_000  # a position
+_REVIEW_SIMULATIONS = 64  # a position; a batch of them runs on after its tab has closed
+_TABS = 4  # whose trees are kept; another takes the place of the one that has waited longest
+_SLICE_SECONDS = 0.25
+_CANDIDATES = 12
+
+
+class Abandoned(Exception):
+    """The page no longer waits for the answer."""
+
+
+@dataclasses.dataclass
+class _Tab:
+    engine: Engine
+    lock: threading.Lock = dataclasses.field(default_factory=threading.Lock)
+    analysed: tuple[Line, float] | None = None
+    ownership: list[float] = dataclasses.field(default_factory=list)
+
+
+class Thinker:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._tab = functools.lru_cache(_TABS)(lambda name: _Tab(engine_of(model, EngineConfig())))
+
+    def move(self, tab: str, game: Game, simulations: int, gone: threading.Event) -> int | None:
+        """An action, or None to resign."""
+        self.model.require_size(game.size)
+        line, own = game.line(), self._tab(tab)
+
+        def watch(is_final: bool) -> None:
+            if gone.is_set():
+                raise Abandoned
+
+        with own.lock:
+            own.analysed, engine = None, own.engine
+            engine.config = EngineConfig(simulations=simulations, seconds=MAX_MOVE_SECONDS)
+            if line.moves < 2:
+                engine.new_game()
+            return engine.choose(line, line.to_play, game.komi, watch=watch)
+
+    def analyse(self, tab: str, game: Game) -> dict[str, Any]:
+        """Searches for a moment more. Ownership is Black's, and the rest is the mover's."""
+        self.model.require_size(game.size)
+        line, own = game.line(), self._tab(tab)
+        with own.lock:
+            session, seconds = own.engine.session, _SLICE_SECONDS
+            if own.analysed != (line, game.komi):
+                own.analysed, seconds = None, seconds / 4
+                own.engine.start(line, line.to_play, game.komi)
+                owners = session.ownership(own.engine.position(line, line.to_play, game.komi))
+                sign = 1 if line.to_play == BLACK else -1
+                owners = count(line).ownership if owners is None else sign * owners
+                own.analysed, own.ownership = (line, game.komi), owners.round(2).ravel().tolist()
+            deadline = time.monotonic() + seconds
+            while session.visits.sum() < MAX_ANALYSIS_VISITS:
+                session.advance()
+                if time.monotonic() > deadline:
+                    break
+            candidates, visits = session.candidates(), int(session.visits.sum())
+            policy = np.zeros(game.size**2 + 1)
+            policy[[each.action for each in candidates]] = [each.prior for each in candidates]
+            shown = [each for each in candidates[:_CANDIDATES] if each.visits]
+            return {
+                "visits": visits,
+                "is_finished": visits >= MAX_ANALYSIS_VISITS,
+                "candidates": [each._asdict() | {"win_rate": each.win_rate} for each in shown],
+                "policy": policy.round(4).tolist(),
+                "ownership": own.ownership,
+            }
+
+    def review(self, game: Game) -> Iterator[dict[str, Any]]:
+        """Its mistakes are raised at once, and its moves are searched as they are read."""
+        player = review_player(self.model, _REVIEW_SIMULATIONS, game.size)
+        return map(dataclasses.asdict, review(game.line(), game.komi, player))
