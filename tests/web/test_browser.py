@@ -91,11 +91,10 @@ def test_a_game_to_the_score(page, server):
     assert (record.get_root().get("RE"), record.get_komi()) == ("W+25.5", 0.5)
     assert record.get_main_sequence()[1].get_move() == ("b", (4, 0))
 
-    dead = stones(page, ".dead").count()
-    page.mouse.click(
-        *point_on_page(page, int(stones(page, ".white").first.get_attribute("data-point")), 5)
-    )
-    expect(stones(page, ".dead")).not_to_have_count(dead)
+    point = stones(page, ".white:not(.dead)").first.get_attribute("data-point")
+    page.mouse.click(*point_on_page(page, int(point), 5))
+    expect(stones(page, f".white.dead[data-point='{point}']")).to_have_count(1)
+    expect(status).to_have_text(re.compile(r"wins by (?!25\.5)"))
 
 
 def test_a_stone_shows_before_any_answer_and_a_lost_connection_keeps_the_game(page, server):
@@ -107,11 +106,24 @@ def test_a_stone_shows_before_any_answer_and_a_lost_connection_keeps_the_game(pa
     page.mouse.click(*point_on_page(page, min(set(range(25)) - taken), 5))
     assert stones(page, ".black").count() == 3
     expect(page.locator("#message")).to_contain_text("connection to Zero is lost")
+    expect(page.locator("#undo")).to_be_disabled()
     page.unroute("**/api/**")
     expect(stones(page, ".white")).to_have_count(2)
     expect(page.locator("#message")).to_be_hidden()
     page.reload()
     expect(stones(page)).to_have_count(5)
+    expect(page.locator("[name=simulations]")).to_have_value("16")
+
+
+def test_a_connection_that_hangs_counts_as_lost(page, server):
+    new_game(page, server.url, size=5)
+    expect(page.locator("#status")).to_have_text("Your move.")
+    page.route("**/api/**", lambda route: None)
+    page.mouse.click(*point_on_page(page, 12, 5))
+    expect(page.locator("#message")).to_contain_text("connection to Zero is lost")
+    page.unroute("**/api/**")
+    expect(stones(page, ".white")).to_have_count(1)
+    expect(page.locator("#message")).to_be_hidden()
 
 
 def test_a_record_is_reviewed_and_analysed(page, server):
@@ -138,6 +150,12 @@ def test_a_record_is_reviewed_and_analysed(page, server):
 
     page.check("#analyse")
     expect(page.locator("#board .hint.best")).to_have_count(1)
+    page.mouse.click(*point_on_page(page, 20, 5), delay=1000)  # It is redrawn meanwhile.
+    expect(status).to_contain_text("Variation, move 7")
+    with page.expect_download() as download:
+        page.click("#save")
+    saved = sgf.Sgf_game.from_bytes(download.value.path().read_bytes())
+    assert saved.get_last_node().get_move() == ("b", (0, 0)) and saved.get_winner() is None
     page.locator("#candidates tbody tr").first.hover()
     expect(page.locator("#board .number").nth(1)).to_have_text("2")
     page.check("#show-ownership")

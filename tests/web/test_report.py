@@ -35,16 +35,21 @@ def test_the_openings_are_the_networks_own(trained_run):
 
 
 def test_runs_of_any_kind_overlay_and_their_differences_stand_out(trained_run, alphago_run):
-    page = report.report(
-        [trained_run, SAMPLES / "run-v1", alphago_run / "policy", alphago_run / "value"]
-    )
-    assert "Held-out accuracy" in page
+    page = report.report([trained_run, SAMPLES / "run-v1", alphago_run])
+    assert "Held-out accuracy" in page and "Wins against the pool" in page
+    *_, last = report._openings(report._Run.read(str(alphago_run / "policy"), "red"))
+    assert last["black_win_rate"] is None
     assert '<tr class="differs"><td>size</td>' in page
     assert "<tr><td>seed</td>" in page
 
 
-def test_what_is_no_run_is_named(alphago_run, tmp_path):
-    for path, cause in [(tmp_path, "not a run directory"), (alphago_run, "a run for each stage")]:
+def test_a_run_is_reported_from_its_first_whole_line(trained_run, tmp_path):
+    run = shutil.copytree(trained_run, tmp_path / "run")
+    first, second, *_ = (run / "metrics.jsonl").read_text().splitlines(keepends=True)
+    (run / "metrics.jsonl").write_text(first + second[:20])
+    assert "1 iterations in" in report.report([run])
+    (run / "metrics.jsonl").write_text(first[:20])
+    for path, cause in [(tmp_path, "not a run directory"), (run, "yet to finish an iteration")]:
         with pytest.raises(zero.ZeroError, match=cause):
             report.report([path])
 

@@ -4,17 +4,20 @@ import json
 import re
 import shutil
 import socket
-import time
+import threading
 
 import psutil
 import pytest
 import requests
 from sgfmill import sgf
 
+import zero
 from tests.boards import FINISHED, action, grid
 from tests.web.servers import serving
 from zero.cli.main import main
 from zero.web import guard
+from zero.web.games import Game
+from zero.web.thinking import Thinker
 
 EMPTY = {"size": 9, "komi": 7.5}
 
@@ -25,6 +28,10 @@ def post(server, path, game):
 
 def connection(server):
     return contextlib.closing(http.client.HTTPConnection(server.url.removeprefix("http://")))
+
+
+def wait_until_busy(process):
+    assert any(process.cpu_percent(interval=0.5) > 5 for _ in range(60))
 
 
 @pytest.mark.parametrize(
@@ -78,13 +85,14 @@ def test_a_mistake_is_named(server, path, changes, cause):
 
 
 def test_a_record_comes_back_as_it_went_in(server):
-    text = r"(;SZ[5]KM[1]PB[a\]b]HA[2]AB[bb][dd]C[first];W[cc]C[x\]y];AE[bb]AW[aa];W[ee];B[])"
+    text = r"(;SZ[5]KM[1]RU[Japanese]PB[a\]b]HA[2]AB[bb][dd]C[first];W[cc]C[x\]y];AE[bb]AW[aa];W[ee];B[])"
     game = requests.post(f"{server.url}/api/open", data=text).json()["game"]
     saved = post(server, "save", game).json()["sgf"]
     assert requests.post(f"{server.url}/api/open", data=saved).json()["game"] == game
     record = sgf.Sgf_game.from_string(saved)
     root, first, setup, *_ = record.get_main_sequence()
     assert (record.get_handicap(), root.get("PB"), first.get("C")) == (2, "a]b", "x]y")
+    assert root.get("RU") == "Japanese"
     assert setup.get_setup_stones() == (set(), {(4, 0)}, {(3, 1)})
 
 
@@ -112,14 +120,22 @@ def test_two_tabs_keep_their_own_searches(server):
 def test_a_closed_tab_stops_its_search(server, path):
     """Either search, left to finish, would take several times the processor time allowed."""
     process, passes = psutil.Process(server.pid), [{"colour": 0, "action": 81}] * 2000
-    post(server, path.replace("20000", "2"), EMPTY | {"steps": passes[:1]})  # Compiles.
+    assert post(server, path.replace("20000", "2"), EMPTY | {"steps": passes[:1]}).ok  # Compiles.
     body = json.dumps(EMPTY | {"steps": passes if path == "review" else []})
     with connection(server) as client:
         client.request("POST", f"/api/{path}", body, {"Content-Type": "application/json"})
-        time.sleep(1)
+        wait_until_busy(process)
     began = sum(process.cpu_times()[:2])
     while process.cpu_percent(interval=1) > 5:
         assert sum(process.cpu_times()[:2]) - began < 5
+
+
+def test_analysis_lends_a_move_none_of_its_visits():
+    thinker, game, never = Thinker(zero.load_model("default")), Game(**EMPTY), threading.Event()
+    while thinker.analyse("a", game, False, never)["visits"] < 50:
+        pass
+    thinker.move("a", game, 4, never)
+    assert thinker._tab("a").engine.session.visits.sum() == 4
 
 
 def test_a_run_serves_none_of_the_files_beside_it(trained_run, tmp_path):
@@ -134,6 +150,11 @@ def test_a_run_serves_none_of_the_files_beside_it(trained_run, tmp_path):
             requests.get(f"{server.url}/api/run/games/{name}").status_code
             for name in (6, 7, 8, "..%2f..%2fprivate")
         ]
+        client = http.client.HTTPConnection(server.url.removeprefix("http://"))
+        body, kind = json.dumps({"size": 3, "komi": 2.5}), {"Content-Type": "application/json"}
+        client.request("POST", "/api/move?tab=a&simulations=20000", body, kind)
+        wait_until_busy(psutil.Process(server.pid))  # `serving` checks that Ctrl-C is quiet.
+    client.close()
     assert statuses == [200, 400, 400, 404]
 
 

@@ -260,7 +260,15 @@ def line_to_sgf(line: Line, comments: Sequence[str], **terms: Any) -> str:
     return sgf.tree_text(root)
 
 
-def _root(size: int, komi: float, black: str, white: str, result: str, comment: str) -> GoNode:
+def _root(
+    size: int,
+    komi: float,
+    black: str,
+    white: str,
+    result: str,
+    comment: str,
+    rules: str = "Tromp-Taylor",
+) -> GoNode:
     return GoNode(
         properties={
             "GM": 1,
@@ -268,7 +276,7 @@ def _root(size: int, komi: float, black: str, white: str, result: str, comment: 
             "CA": "UTF-8",
             "SZ": size,
             "KM": f"{komi:g}",
-            "RU": "Tromp-Taylor",
+            "RU": [rules] if rules else [],
             "PB": black,
             "PW": white,
             "RE": [result] if result else [],

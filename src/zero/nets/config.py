@@ -43,5 +43,9 @@ class NetworkConfig(Settings):
         return self.architecture == "pooled"
 
     @property
+    def has_value(self) -> bool:
+        return self.architecture not in ("2016-policy", "2016-rollout", "2016-tree")
+
+    @property
     def can_pass(self) -> bool:
         return self.architecture not in NETWORKS_OF_2016

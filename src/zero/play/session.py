@@ -143,12 +143,16 @@ class Session:
 
     def compile(self, position: Position) -> None:
         """Runs each program once, so that none has to compile while a clock runs."""
-        self._search = None
+        self.forget()
         for _ in ("a new tree", "a kept one"):
             self.start(position, 0)
         self.advance()
         self._run(_prune)
         self.candidates()
+        self.forget()
+
+    def forget(self) -> None:
+        """The next start keeps no part of the tree."""
         self._search = None
 
     def _run(self, program: Callable[..., "_Step"], *arguments: object) -> None:

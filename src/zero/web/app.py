@@ -48,7 +48,8 @@ def make_app(source: str, host: str) -> FastAPI:
         return _error(400, f"{first['loc'][-1]}: {first['msg']}")
 
     @app.get("/api/model")
-    def model() -> Json:
+    async def model() -> Json:
+        """It waits for no thread, so the page also asks it whether the server is still there."""
         model = thinker.model
         return {
             "name": source,
@@ -103,6 +104,20 @@ def _rules() -> APIRouter:
     return router
 
 
+async def _while_awaited(request: Request, work: Callable[..., Any], *arguments: object) -> Any:
+    """Runs `work` in a thread, with a last argument that is set once the page stops waiting."""
+    gone = threading.Event()
+    # The body has been read, so all that can still come is the end of the connection.
+    listening = asyncio.ensure_future(request.receive())
+    listening.add_done_callback(lambda _: gone.set())
+    try:
+        return await run_in_threadpool(work, *arguments, gone)
+    except thinking.Abandoned:
+        return None
+    finally:
+        listening.cancel()
+
+
 def _searches(thinker: thinking.Thinker) -> APIRouter:
     router = APIRouter()
 
@@ -113,20 +128,13 @@ def _searches(thinker: thinking.Thinker) -> APIRouter:
         tab: Tab,
         simulations: Annotated[int, Query(ge=1, le=thinking.MAX_SIMULATIONS)],
     ) -> Json:
-        gone = threading.Event()
-        # The body has been read, so all that can still come is the end of the connection.
-        listening = asyncio.ensure_future(request.receive())
-        listening.add_done_callback(lambda _: gone.set())
-        try:
-            return {"action": await run_in_threadpool(thinker.move, tab, game, simulations, gone)}
-        except thinking.Abandoned:
-            return {}
-        finally:
-            listening.cancel()
+        return {"action": await _while_awaited(request, thinker.move, tab, game, simulations)}
 
     @router.post("/analyse")
-    def analyse(game: Game, tab: Tab) -> Json:
-        return thinker.analyse(tab, game)
+    async def analyse(
+        request: Request, game: Game, tab: Tab, ownership: bool = False
+    ) -> Json | None:
+        return await _while_awaited(request, thinker.analyse, tab, game, ownership)
 
     @router.post("/review")
     def review(game: Game) -> Response:

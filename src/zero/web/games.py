@@ -35,6 +35,7 @@ class Game(BaseModel):
     black: str = ""
     white: str = ""
     result: str = ""
+    rules: str = "Chinese"  # Dead stones come off before the count.
     comment: str = ""
 
     def line(self) -> Line:
@@ -44,7 +45,7 @@ class Game(BaseModel):
         return line
 
     def sgf(self) -> str:
-        terms = self.model_dump(include={"komi", "black", "white", "result", "comment"})
+        terms = self.model_dump(exclude={"size", "steps"})
         return records.line_to_sgf(self.line(), [step.comment for step in self.steps], **terms)
 
 
@@ -82,7 +83,8 @@ def from_record(record: records.Record) -> Game:
         for line in list(record.line.backwards())[-2::-1]
     ]
     facts = {name: getattr(record, name) for name in ("size", "komi", "black", "white", "result")}
-    return Game.model_validate(facts | {"steps": steps, "comment": notes[0]})
+    its_rules = "".join(record.root.get_list_property("RU", []))
+    return Game.model_validate(facts | {"steps": steps, "comment": notes[0], "rules": its_rules})
 
 
 def view(game: Game) -> dict[str, Any]:

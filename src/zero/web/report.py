@@ -13,8 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from zero.alphago.pipeline import STAGES
 from zero.errors import ZeroError
 from zero.go.line import Line
+from zero.players import load_model
 from zero.runtime import metrics
 from zero.runtime.progress import clock
 from zero.runtime.run_directory import RunDirectory
@@ -53,8 +55,6 @@ class _Run:
         directory = RunDirectory(path)
         if (config := directory.read_config()) is None:
             raise ZeroError(f"{path} is not a run directory: it has no {directory.config.name}")
-        if config.get("command") == "alphago":
-            raise ZeroError(f"{path} has a run for each stage; name those, such as {path}/policy")
         if not (lines := metrics.read(directory)):
             raise ZeroError(f"the run in {path} has yet to finish an iteration")
         names = {name for line in lines for name in line}
@@ -71,7 +71,17 @@ class _Run:
         return ", ".join([f"{len(self.columns['seconds']):,} iterations in {time}", *parts])
 
 
+def _stages(path: str) -> list[str]:
+    """A run of `zero alphago` is a run for each stage that trains. Any other is its only stage."""
+    run = RunDirectory(path)
+    if (run.read_config() or {}).get("command") != "alphago":
+        return [path]
+    stages = [str(run.path / name) for name in STAGES]
+    return [stage for stage in stages if metrics.read(RunDirectory(stage))] or [path]
+
+
 def report(paths: Sequence[str]) -> str:
+    paths = [stage for path in paths for stage in _stages(path)]
     if len(paths) > len(_COLOURS):
         raise ZeroError(f"a report overlays at most {len(_COLOURS)} runs, not {len(paths)}")
     runs = [_Run.read(path, colour) for path, colour in zip(paths, _COLOURS, strict=False)]
@@ -80,7 +90,7 @@ def report(paths: Sequence[str]) -> str:
     return pages.get_template("report.html").render(
         runs=runs,
         charts=list(_charts(runs)),
-        openings=[_openings(run) for run in runs],
+        openings=[(run, models) for run in runs if (models := _openings(run))],
         settings={name: [str(run.config.get(name, "")) for run in runs] for name in names},
     )
 
@@ -134,9 +144,11 @@ def _openings(run: _Run) -> list[dict[str, Any]]:
     """For a few models, the policy on the empty board and the line of likeliest moves."""
     if run.config.get("custom_network") or run.config.get("network.architecture") == "2016-value":
         return []
+    # The latest first, since a trainer may be about to replace it.
+    numbers = watching.early_to_late(run.directory)[::-1]
+    models = {number: load_model(run.directory.models.path(number)) for number in numbers}
     found = []
-    for iteration in watching.early_to_late(run.directory):
-        model = watching.model(run.directory, iteration)
+    for iteration, model in reversed(models.items()):
         line, sights, moves = Line.empty(model.size), [], []
         for _ in range(min(_OPENING_MOVES, model.size)):
             sights.append(watching.first_sight(model, line, model.komi))

@@ -1,12 +1,20 @@
 """`zero serve`: the page and its routes, on a socket."""
 
+import os
 import socket
+from types import FrameType
 
 import uvicorn
 
 from zero.errors import ZeroError
 from zero.runtime import process
 from zero.web.app import make_app
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # The pages hold the games, so there is nothing to save, and no search worth waiting for.
+        os._exit(0)
 
 
 def serve(model: str, host: str, port: int) -> None:
@@ -26,5 +34,4 @@ def serve(model: str, host: str, port: int) -> None:
             f"Open http://{name}:{listening.getsockname()[1]} in a browser. Ctrl-C stops.",
             flush=True,
         )
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)
-        uvicorn.Server(config).run([listening])
+        _Server(uvicorn.Config(app, log_level="warning")).run([listening])

@@ -31,52 +31,61 @@ class Abandoned(Exception):
     """The page no longer waits for the answer."""
 
 
+def _stop_if(gone: threading.Event) -> None:
+    if gone.is_set():
+        raise Abandoned
+
+
 @dataclasses.dataclass
 class _Tab:
     engine: Engine
     lock: threading.Lock = dataclasses.field(default_factory=threading.Lock)
     analysed: tuple[Line, float] | None = None
-    ownership: list[float] = dataclasses.field(default_factory=list)
+    ownership: list[float] | None = None  # of that position, once the page has asked for it
 
 
 class Thinker:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._tab = functools.lru_cache(_TABS)(lambda name: _Tab(engine_of(model, EngineConfig())))
+        self._require_size = functools.cache(model.require_size)
 
     def move(self, tab: str, game: Game, simulations: int, gone: threading.Event) -> int | None:
         """An action, or None to resign."""
-        self.model.require_size(game.size)
+        self._require_size(game.size)
         line, own = game.line(), self._tab(tab)
-
-        def watch(is_final: bool) -> None:
-            if gone.is_set():
-                raise Abandoned
-
         with own.lock:
+            _stop_if(gone)
+            if own.analysed:  # Those visits would add to the strength that the player chose.
+                own.engine.session.forget()
             own.analysed, engine = None, own.engine
             engine.config = EngineConfig(simulations=simulations, seconds=MAX_MOVE_SECONDS)
             if line.moves < 2:
                 engine.new_game()
-            return engine.choose(line, line.to_play, game.komi, watch=watch)
+            return engine.choose(line, line.to_play, game.komi, watch=lambda _: _stop_if(gone))
 
-    def analyse(self, tab: str, game: Game) -> dict[str, Any]:
+    def analyse(
+        self, tab: str, game: Game, wants_ownership: bool, gone: threading.Event
+    ) -> dict[str, Any]:
         """Searches for a moment more. Ownership is Black's, and the rest is the mover's."""
-        self.model.require_size(game.size)
+        self._require_size(game.size)
         line, own = game.line(), self._tab(tab)
         with own.lock:
+            _stop_if(gone)
             session, seconds = own.engine.session, _SLICE_SECONDS
             if own.analysed != (line, game.komi):
-                own.analysed, seconds = None, seconds / 4
+                own.analysed, own.ownership, seconds = None, None, seconds / 4
                 own.engine.start(line, line.to_play, game.komi)
+                own.analysed = line, game.komi
+            if wants_ownership and own.ownership is None:
                 owners = session.ownership(own.engine.position(line, line.to_play, game.komi))
                 sign = 1 if line.to_play == BLACK else -1
                 owners = count(line).ownership if owners is None else sign * owners
-                own.analysed, own.ownership = (line, game.komi), owners.round(2).ravel().tolist()
+                own.ownership = owners.round(2).ravel().tolist()
             deadline = time.monotonic() + seconds
             while session.visits.sum() < MAX_ANALYSIS_VISITS:
                 session.advance()
-                if time.monotonic() > deadline:
+                if time.monotonic() > deadline or gone.is_set():
                     break
             candidates, visits = session.candidates(), int(session.visits.sum())
             policy = np.zeros(game.size**2 + 1)

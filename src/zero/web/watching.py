@@ -1,5 +1,6 @@
 """A run as it stands, while a trainer may be adding to it. Its files are named by number alone."""
 
+import functools
 import pathlib
 from typing import Any
 
@@ -45,7 +46,10 @@ def game(run: RunDirectory, iteration: int) -> records.Record:
 
 
 def model(run: RunDirectory, iteration: int) -> Model:
-    return load_model(_inside(run, run.models, iteration))
+    return _load(_inside(run, run.models, iteration))
+
+
+_load = functools.lru_cache(2 * _MODELS_SHOWN)(load_model)  # Each step of a game asks them all.
 
 
 def _inside(run: RunDirectory, series: Series, number: int) -> paths.Path:
@@ -58,11 +62,14 @@ def _inside(run: RunDirectory, series: Series, number: int) -> paths.Path:
 
 
 def first_sight(model: Model, line: Line, komi: float) -> dict[str, Any]:
-    """The network's policy and Black's win rate, with no search."""
+    """The network's policy and Black's win rate, with no search, where it has them."""
     model.require_size(line.size)
     position = line.position(line.to_play, komi)
     batch = jax.tree.map(lambda field: field[None], position)
     seen = model.predict(State(batch, past=batch.moves))
     policy = jax.nn.softmax(seen.policy_logits[0], where=rules.legal_actions(position))
     value = float(seen.value[0]) * (1 if line.to_play == BLACK else -1)
-    return {"policy": np.round(policy.tolist(), 4).tolist(), "black_win_rate": (1 + value) / 2}
+    return {
+        "policy": np.round(policy.tolist(), 4).tolist(),
+        "black_win_rate": (1 + value) / 2 if model.network.config.has_value else None,
+    }

@@ -4,15 +4,16 @@ import { pointAt } from "./board.js";
 import { byId, say } from "./dom.js";
 import { drawReview, fillReview } from "./review.js";
 import { drawCheckpoints, drawRun } from "./run.js";
-import { Unreachable, ask, tab } from "./server.js";
+import { Unreachable, ask, isAnswering, tab } from "./server.js";
 import { Table } from "./table.js";
 import { draw, isOver, mayPlay } from "./view.js";
 
 const LOST = "The connection to Zero is lost. Your game is kept, and goes on when it is back.";
 const RETRY_MS = 2000;
-const RUN_POLL_MS = 5000;
+const POLL_MS = 5000;
 const SWITCHES = ["analyse", "show-policy", "show-ownership"].map(byId);
 const form = byId("new-game");
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 const state = {
   mode: "play",
@@ -27,13 +28,26 @@ const jobs = {};
 async function job(name, work) {
   jobs[name]?.abort();
   const { signal } = (jobs[name] = new AbortController());
+  const pulse = setInterval(async () => (await isAnswering()) || signal.aborted || recover(name, work), POLL_MS);
   try {
     await work(signal);
   } catch (error) {
     if (signal.aborted) return;
-    say(error instanceof Unreachable ? LOST : `Zero: ${error.message}`);
-    if (error instanceof Unreachable) setTimeout(() => signal.aborted || job(name, work), RETRY_MS);
+    if (error instanceof Unreachable) recover(name, work);
+    else say(`Zero: ${error.message}`);
+  } finally {
+    clearInterval(pulse);
   }
+}
+
+async function recover(name, work) {
+  jobs[name].abort();
+  const { signal } = (jobs[name] = new AbortController());
+  say(LOST);
+  do await pause(RETRY_MS);
+  while (!(await isAnswering()));
+  if (byId("message").textContent === LOST) say("");
+  if (!signal.aborted) job(name, work);
 }
 
 function render() {
@@ -43,10 +57,11 @@ function render() {
 }
 
 function keep() {
+  sessionStorage.setItem("page", JSON.stringify({ mode: state.mode, simulations: form.simulations.value }));
   try {
-    sessionStorage.setItem("zero", JSON.stringify({ mode: state.mode, tables: state.tables }));
+    sessionStorage.setItem(state.mode, JSON.stringify(state.table));
   } catch {
-    sessionStorage.removeItem("zero"); // The record is too large to outlast a reload.
+    sessionStorage.removeItem(state.mode); // The record is too large to outlast a reload.
   }
 }
 
@@ -55,28 +70,32 @@ function change(edit) {
   keep();
   Object.assign(state, { analysis: null, score: null });
   if (state.view) state.view.isStale = true;
+  byId("undo").disabled = true; // Until the board shows what it would take back.
+  jobs.checkpoints?.abort();
   job("position", follow);
 }
+
+const isZerosTurn = () => state.table.human === 1 - state.view.to_play && !isOver(state.table);
 
 // Shows the position, and then does whatever it calls for: a count, a reply or analysis.
 async function follow(signal) {
   const { table } = state;
   const { position, game } = table;
   state.view = await ask("view", position, signal);
-  if (byId("message").textContent === LOST) say("");
+  const { board } = state.view;
   render();
-  if (state.mode === "run") await drawCheckpoints(state.run.models, position, state.view.board, signal);
+  if (state.mode === "run") job("checkpoints", (signal) => drawCheckpoints(state.run?.models ?? [], position, board, signal));
   if (table.human !== null && table.hasTwoPasses) {
     state.score = await ask(`score?${table.disputed.map((point) => `disputed=${point}`).join("&")}`, position, signal);
     game.result = state.score.result;
     keep();
     render();
-  } else if (table.human === 1 - state.view.to_play && !isOver(table)) {
+  } else if (isZerosTurn()) {
     const { action } = await ask(`move?tab=${tab}&simulations=${form.simulations.value}`, position, signal);
     change(() => (action === null ? (game.result = `${"BW"[table.human]}+R`) : table.play(1 - table.human, action)));
   } else {
     while (SWITCHES.some((each) => each.checked) && !state.analysis?.is_finished && !document.hidden) {
-      state.analysis = await ask(`analyse?tab=${tab}`, position, signal);
+      state.analysis = await ask(`analyse?tab=${tab}&ownership=${byId("show-ownership").checked}`, position, signal);
       render();
       if (!byId("analyse").checked) break;
     }
@@ -99,7 +118,7 @@ function show(mode, table = state.tables[mode]) {
   for (const button of document.querySelectorAll("[data-go]")) button.ariaCurrent = button.dataset.go === mode;
   job("review", (signal) => mode === "review" && fillReview(table, signal, render).then(keep));
   job("run", (signal) => mode === "run" && watchRun(signal));
-  if (mode !== "run" || state.run) change(() => {});
+  change(() => {});
 }
 
 async function watchRun(signal) {
@@ -109,7 +128,7 @@ async function watchRun(signal) {
     if (!state.table.iteration && state.run.games.length) showRunGame(state.run.games.at(-1));
     else if (String(before?.models) !== String(state.run.models)) change(() => {});
     drawRun(state.run, state.table.iteration);
-    await new Promise((resolve) => setTimeout(resolve, RUN_POLL_MS));
+    await pause(POLL_MS);
   }
 }
 
@@ -120,19 +139,22 @@ function showRunGame(iteration) {
   });
 }
 
+function seated(game, human) {
+  const [black, white] = human ? ["Zero", "You"] : ["You", "Zero"];
+  return new Table({ ...game, black, white }, { human });
+}
+
 async function newGame(signal) {
   const terms = { size: +form.size.value, komi: +form.komi.value };
-  const game = await ask(`new?handicap=${+form.handicap.value}`, terms, signal);
-  const human = +form.colour.value;
-  [game.black, game.white] = human ? ["Zero", "You"] : ["You", "Zero"];
-  return new Table(game, { human });
+  return seated(await ask(`new?handicap=${+form.handicap.value}`, terms, signal), +form.colour.value);
 }
 
 function openRecord(file) {
   job("load", async (signal) => {
     const limit = state.model.max_bytes;
     if (file.size > limit) throw new Error(`${file.name} is over the limit of ${limit.toLocaleString()} bytes`);
-    const { game, warnings } = await ask("open", file, signal);
+    const bytes = await file.arrayBuffer().catch(() => Promise.reject(new Error(`${file.name} is no file that can be read`)));
+    const { game, warnings } = await ask("open", bytes, signal);
     say(warnings.join("; "));
     const table = new Table(game);
     table.goTo(0);
@@ -141,7 +163,7 @@ function openRecord(file) {
 }
 
 async function save(signal) {
-  const { sgf } = await ask("save", state.table.game, signal);
+  const { sgf } = await ask("save", state.table.record, signal);
   const href = URL.createObjectURL(new Blob([sgf], { type: "application/x-go-sgf" }));
   Object.assign(document.createElement("a"), { href, download: "game.sgf" }).click();
 }
@@ -189,7 +211,8 @@ function listen() {
     button.onclick = () => change((table) => table.step(+button.dataset.step));
   }
   for (const each of SWITCHES) each.onchange = () => change(() => {});
-  document.onvisibilitychange = () => document.hidden || !mayPlay(state) || change(() => {});
+  document.onvisibilitychange = () => document.hidden || !state.view || isZerosTurn() || change(() => {});
+  form.simulations.onchange = keep;
 
   const keys = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10, Home: -Infinity, End: Infinity };
   document.onkeydown = (event) => {
@@ -212,10 +235,14 @@ job("load", async (signal) => {
   document.querySelector("[data-go=run]").hidden = !model.is_run;
   Object.assign(form.size, { value: model.size, readOnly: !model.fits_any_board });
   form.komi.value = model.komi;
-  const empty = () => new Table({ size: model.size, komi: model.komi, steps: [], result: "" });
-  state.tables = { play: await newGame(signal), review: empty(), run: empty() };
-  const kept = JSON.parse(sessionStorage.getItem("zero")) ?? { mode: "play", tables: {} };
-  for (const [mode, { game, ...rest }] of Object.entries(kept.tables)) state.tables[mode] = new Table(game, rest);
+  const empty = () => ({ size: model.size, komi: model.komi, steps: [], result: "" });
+  state.tables = { play: seated(empty(), 0), review: new Table(empty()), run: new Table(empty()) };
+  for (const mode in state.tables) {
+    const kept = JSON.parse(sessionStorage.getItem(mode));
+    if (kept) state.tables[mode] = new Table(kept.game, kept);
+  }
+  const { mode = "play", simulations = form.simulations.value } = JSON.parse(sessionStorage.getItem("page")) ?? {};
+  form.simulations.value = simulations;
   listen();
-  show(kept.mode === "run" && !model.is_run ? "play" : kept.mode);
+  show(mode === "run" && !model.is_run ? "play" : mode);
 });

@@ -2,7 +2,7 @@
 
 import { drawBoard } from "./board.js";
 import { byId, html, percent, svg } from "./dom.js";
-import { ask } from "./server.js";
+import { Unreachable, ask } from "./server.js";
 
 export function drawRun({ latest, elo, games }, shown) {
   const facts = [
@@ -21,10 +21,14 @@ export function drawRun({ latest, elo, games }, shown) {
 export async function drawCheckpoints(models, position, board, signal) {
   const figures = [];
   for (const iteration of models) {
-    const seen = await ask(`run/models/${iteration}`, position, signal);
+    // A trainer replaces its latest model, and the next list will name the new one.
+    const seen = await ask(`run/models/${iteration}`, position, signal).catch((error) => {
+      if (signal.aborted || error instanceof Unreachable || iteration !== models.at(-1)) throw error;
+    });
+    if (!seen) break;
     const picture = svg("svg", { role: "img", "aria-label": `Policy at iteration ${iteration}` });
     drawBoard(picture, { board, policy: seen.policy, isSmall: true });
-    const caption = `${iteration}: Black ${percent(seen.black_win_rate)}`;
+    const caption = seen.black_win_rate === null ? iteration : `${iteration}: Black ${percent(seen.black_win_rate)}`;
     figures.push(html("figure", {}, picture, html("figcaption", {}, caption)));
   }
   byId("checkpoints").replaceChildren(...figures);

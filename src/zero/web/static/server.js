@@ -5,8 +5,15 @@ export class Unreachable extends Error {}
 // Not stored: a copy of this tab must have a search of its own.
 export const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
 
+const SILENCE_MS = 10_000;
+
+// A search may be silent for long, and so may a dead tunnel. Only the first answers a second request.
+export async function isAnswering() {
+  return fetch("api/model", { signal: AbortSignal.timeout(SILENCE_MS) }).then(() => true, () => false);
+}
+
 async function send(path, body, signal) {
-  const isFile = body instanceof Blob;
+  const isFile = body instanceof ArrayBuffer;
   const post = {
     method: "POST",
     headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },

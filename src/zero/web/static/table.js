@@ -23,6 +23,11 @@ export class Table {
     return [...this.game.steps.slice(0, this.cursor), ...this.variation];
   }
 
+  // The game to save: its main line, or the variation that is shown.
+  get record() {
+    return this.variation.length ? { ...this.game, steps: this.steps, result: "" } : this.game;
+  }
+
   // The game up to what is shown, as the server takes it.
   get position() {
     const steps = this.steps.map(({ colour, action, board }) => ({ colour, action, board }));
@@ -62,6 +67,7 @@ export class Table {
   }
 
   undo() {
+    if (this.undoPoint < 0 && !this.game.result) return;
     const hasResigned = this.game.result === `${"WB"[this.human]}+R`;
     if (!hasResigned) this.cursor = this.game.steps.length = this.undoPoint;
     this.game.result = "";

@@ -34,7 +34,7 @@ export function draw(state) {
   Object.assign(byId("comment"), { textContent: comment ?? "", hidden: !comment });
   byId("pass").disabled = !mayPlay(state);
   byId("resign").disabled = isOver(table);
-  byId("undo").disabled = table.undoPoint < 0 && !table.game.result;
+  byId("undo").disabled = view.isStale || (table.undoPoint < 0 && !table.game.result);
   byId("main-line").hidden = !table.variation.length;
   drawCandidates(state);
 }
