@@ -85,7 +85,8 @@ def test_a_mistake_is_named(server, path, changes, cause):
 
 
 def test_a_record_comes_back_as_it_went_in(server):
-    text = r"(;SZ[5]KM[1]RU[Japanese]PB[a\]b]HA[2]AB[bb][dd]C[first];W[cc]C[x\]y];AE[bb]AW[aa];W[ee];B[])"
+    root = r"SZ[5]KM[1]RU[Japanese]PB[a\]b]HA[2]AB[bb][dd]C[first]"
+    text = rf"(;{root};W[cc]C[x\]y];AE[bb]AW[aa];W[ee];B[])"
     game = requests.post(f"{server.url}/api/open", data=text).json()["game"]
     saved = post(server, "save", game).json()["sgf"]
     assert requests.post(f"{server.url}/api/open", data=saved).json()["game"] == game
