@@ -90,7 +90,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: setup.cfg constraints.txt | $(BIN)/pip
-	$(INSTALL) .
+	$(INSTALL) '.[web]'
 	@touch $@
 
 $(VENV)/.installed-dev: setup.cfg constraints.txt | $(BIN)/pip
@@ -99,7 +99,7 @@ $(VENV)/.installed-dev: setup.cfg constraints.txt | $(BIN)/pip
 
 $(VENV)/.installed-tpu: setup.cfg constraints.txt | require-tpu
 	test -x $(BIN)/pip || bash tpu/create-venv.sh $(VENV) $(PYTHON)
-	$(INSTALL) '.[tpu]'
+	$(INSTALL) '.[tpu,web]'
 	@touch $@ $(VENV)/.installed
 
 # Up to v4 the chips are /dev/accel0 and so on; later ones are numbered VFIO groups.

@@ -53,7 +53,7 @@ def test_tpu_train_brings_its_own_python_installs_once_and_insists_on_the_tpu(ma
     assert make("tpu-smoke", TPU_SKIP_MDS_QUERY="1").returncode == 0
     assert [line.strip() for line in (tmp_path / "log").read_text().splitlines()] == [
         "uv venv --seed --allow-existing --python 3.12 .venv",
-        "python -m pip install --quiet --constraint constraints.txt --editable .[tpu]",
+        "python -m pip install --quiet --constraint constraints.txt --editable .[tpu,web]",
         "tpu,cpu zero train --preset tpu-9x9 --run-dir runs/tpu-9x9",
         "tpu,cpu zero train --preset tpu-19x19 --run-dir runs/tpu-19x19 --minutes 5",
         "tpu,cpu zero tpu-smoke",

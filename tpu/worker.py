@@ -37,7 +37,7 @@ _INSTALL = (
     'gcloud storage cp "$0" source.tar.gz --quiet; mkdir -p source; '
     "tar -xzf source.tar.gz -C source; cd source; "
     "test -x .venv/bin/pip || bash tpu/create-venv.sh .venv; "
-    ".venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[tpu]'"
+    ".venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[tpu,web]'"
 )
 
 
