@@ -91,10 +91,11 @@ def test_a_game_to_the_score(page, server):
     assert (record.get_root().get("RE"), record.get_komi()) == ("W+25.5", 0.5)
     assert record.get_main_sequence()[1].get_move() == ("b", (4, 0))
 
-    point = stones(page, ".white:not(.dead)").first.get_attribute("data-point")
-    page.mouse.click(*point_on_page(page, int(point), 5))
-    expect(stones(page, f".white.dead[data-point='{point}']")).to_have_count(1)
-    expect(status).to_have_text(re.compile(r"wins by (?!25\.5)"))
+    while (living := stones(page, ".white:not(.dead)")).count():
+        point = living.first.get_attribute("data-point")
+        page.mouse.click(*point_on_page(page, int(point), 5))
+        expect(stones(page, f".white.dead[data-point='{point}']")).to_have_count(1)
+    expect(status).to_contain_text("White wins by 0.5: Black 0, White 0")
 
 
 def test_a_stone_shows_before_any_answer_and_a_lost_connection_keeps_the_game(page, server):
@@ -175,11 +176,7 @@ def test_a_run_is_watched_while_it_trains(page, trained_run, tmp_path):
         expect(page.locator("#run-status")).to_contain_text("Iteration 9")
         expect(page.locator("#checkpoints figcaption").last).to_contain_text("9: Black")
         page.locator("#run-game").fill("0")
-        moves = (
-            len(
-                sgf.Sgf_game.from_bytes((run / "games/000001.sgf").read_bytes()).get_main_sequence()
-            )
-            - 1
-        )
+        first = sgf.Sgf_game.from_bytes((run / "games/000001.sgf").read_bytes())
+        moves = len(first.get_main_sequence()) - 1
         expect(page.locator("#run-game-name")).to_have_text("Game of iteration 1")
         expect(page.locator("#status")).to_contain_text(f"Move {moves} of {moves}")

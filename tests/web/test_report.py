@@ -31,7 +31,7 @@ def test_the_openings_are_the_networks_own(trained_run):
     seen = zero.load_model(trained_run).predict(stack([Go(3, 2.5).init()]))
     odds = np.exp(seen.policy_logits[0])
     np.testing.assert_allclose(last["policy"], odds / odds.sum(), atol=1e-3)
-    assert last["black_win_rate"] == pytest.approx((1 + seen.value[0]) / 2, abs=1e-3)
+    assert last["black_win_rate"] == pytest.approx((1 + float(seen.value[0])) / 2, abs=1e-3)
 
 
 def test_runs_of_any_kind_overlay_and_their_differences_stand_out(trained_run, alphago_run):
