@@ -255,7 +255,7 @@ def line_to_sgf(line: Line, comments: Sequence[str], **terms: Any) -> str:
             node = root if before is lines[0] else GoNode(parent=node)
             node.set_property("PL", COLOUR_LETTERS[after.to_play])
             for name, stone in _SETUP.items():
-                points = np.flatnonzero(is_changed & (board == stone))
+                points = np.flatnonzero(is_changed & (board == stone)).tolist()
                 node.set_property(name, [point_text(point, line.size) for point in points])
     return sgf.tree_text(root)
 

@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import functools
 import io
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -104,7 +105,7 @@ def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:
         yield "Elo", caption, _picture(rated, _draw_elo)
     for name, (title, caption) in _CHARTS.items():
         if having := [run for run in runs if name in run.columns]:
-            yield title, caption, _picture(having, lambda *on, name=name: _draw_metric(*on, name))
+            yield title, caption, _picture(having, functools.partial(_draw_metric, name=name))
 
 
 def _picture(runs: list[_Run], draw: Callable[..., None]) -> str:
