@@ -3,6 +3,7 @@
 import os
 import signal
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +23,9 @@ _BUCKET = stand_in.Bucket()
 os.environ.update(stand_in.environment(_BUCKET.address, empty_folder=f"{_CACHE.name}/gcloud"))
 for _name in ("JAX_NUM_CPU_DEVICES", "GOOGLE_APPLICATION_CREDENTIALS"):
     os.environ.pop(_name, None)
+
+_MAPS = Path("/proc/self/maps")
+_MOST_MAPS = 25_000  # of Linux's usual 65,530, which leaves the rest for one test
 
 
 def pytest_addoption(parser):
@@ -50,13 +54,14 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-@pytest.fixture(autouse=True, scope="module")
+@pytest.fixture(autouse=True)
 def unload_programs():
     """Each holds hundreds of memory maps, and XLA crashes when Linux grants it no more."""
     import jax
 
     yield
-    jax.clear_caches()
+    if _MAPS.exists() and _MAPS.read_bytes().count(b"\n") > _MOST_MAPS:
+        jax.clear_caches()
 
 
 @pytest.fixture
