@@ -127,6 +127,18 @@ def test_a_connection_that_hangs_counts_as_lost(page, server):
     expect(page.locator("#message")).to_be_hidden()
 
 
+def test_a_long_wait_for_analysis_is_explained(page, server):
+    new_game(page, server.url, size=5)
+    expect(page.locator("#status")).to_have_text("Your move.")
+    page.route("**/api/analyse*", lambda route: None)
+    page.check("#analyse")
+    expect(page.locator("#waiting")).to_be_visible()
+    page.unroute("**/api/analyse*")
+    page.check("#show-ownership")
+    expect(page.locator("#board .hint.best")).to_have_count(1)
+    expect(page.locator("#waiting")).to_be_hidden()
+
+
 def test_a_record_is_reviewed_and_analysed(page, server):
     new_game(page, server.url, size=5)
     open_record(page, RECORD)

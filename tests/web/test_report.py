@@ -47,7 +47,8 @@ def test_a_run_is_reported_from_its_first_whole_line(trained_run, tmp_path):
     run = shutil.copytree(trained_run, tmp_path / "run")
     first, second, *_ = (run / "metrics.jsonl").read_text().splitlines(keepends=True)
     (run / "metrics.jsonl").write_text(first + second[:20])
-    assert "1 iterations in" in report.report([run])
+    (run / "ratings.json").unlink()
+    assert re.search("1 iterations in.*no Elo curve", report.report([run]), re.DOTALL)
     (run / "metrics.jsonl").write_text(first[:20])
     for path, cause in [(tmp_path, "not a run directory"), (run, "yet to finish an iteration")]:
         with pytest.raises(zero.ZeroError, match=cause):

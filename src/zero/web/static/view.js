@@ -64,10 +64,11 @@ function status({ table, view, score }) {
 }
 
 // The rows stay, so that one under the pointer keeps its hover.
-function drawCandidates({ table, analysis }) {
+function drawCandidates({ table, view, analysis }) {
   const element = byId("candidates");
   const body = element.tBodies[0];
   element.hidden = !byId("analyse").checked;
+  byId("waiting").hidden = Boolean(analysis) || !mayPlay({ table, view });
   for (let index = 0; index < ROWS; index++) {
     const row = body.rows[index] ?? body.appendChild(html("tr", {}, ...Array.from({ length: 6 }, () => html("td"))));
     const each = analysis?.candidates[index];
