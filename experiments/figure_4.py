@@ -43,7 +43,8 @@ SCALES = {
             learner={"learning_rate": 0, "reuse": 0.01},
         ),
         "paper-small",
-        {"iterations": 32, "learner": {"drop_steps": (800, 1600, 2400, 2800)}},
+        # In batches a sixteenth of the paper's, its rate of 0.1 kills the value head's one filter.
+        {"iterations": 32, "learner": {"learning_rate": 0.025, "drop_steps": (2400, 2800)}},
         blocks={"res": 6, "conv": 3},  # 13 layers and 4, as the paper has 39 and 12
         games=64,
         simulations=32,
