@@ -7,7 +7,7 @@ from tests.boards import random_games, stack
 from zero.go import liberties
 
 
-@pytest.mark.parametrize(("size", "games"), [(2, 60), (5, 20), (9, 4), (19, 1)])
+@pytest.mark.parametrize(("size", "games"), [(2, 60), (5, 20), (9, 4), (15, 1), (19, 1)])
 def test_counts_agree_with_the_plain_rules(size, games):
     turns = [turn for game in random_games(size, games) for turn in game[:: size // 2]]
     boards = stack([turn["position"].boards[0] for turn in turns])

@@ -16,12 +16,13 @@ from zero.go.position import Position
 from zero.nets.network import Network, Variables
 from zero.players import load_model
 from zero.runtime import process
+from zero.search import driver
 from zero.selfplay.games import new_games
 
 GAMES = 256
 
 
-@jax.jit
+@driver.jit  # As in a search.
 def _play_out(network: Network | None, variables: Variables, starts: Position) -> Position:
     policy = rollouts.policy_of(network, variables)
     history = 8 if network and network.config.architecture == "2016-policy" else 2

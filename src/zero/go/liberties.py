@@ -2,46 +2,61 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
+from jax.custom_batching import custom_vmap
 
 from zero.go import bitboard
 
-_NONE = 1000  # More than any point's number.
 
-
+@custom_vmap
 def count(stones: Array) -> Array:
-    """int[size, size] from uint32[2, size]: 0 at an empty point, and 4 for four or more.
+    """int[..., size, size] from uint32[..., 2, size]: 0 at an empty point, and 4 for four or more.
 
     Each chain finds its first and last liberty in reading order, and then the first and last of
     those that lie between them.
     """
     size = stones.shape[-1]
-    black, white = bitboard.unpack(stones).reshape(2, -1)
-    colour, number = black + 2 * white.astype(jnp.int16), jnp.arange(size * size, dtype=jnp.int16)
-    row, column = jnp.divmod(number, size)
+    # The points come first and the boards last, so that no shift crosses a vector's lanes.
+    black, white = bitboard.unpack(stones).reshape(-1, 2, size * size).transpose(1, 2, 0)
+    dtype = np.min_scalar_type(size * size + 1)  # A byte, on small boards.
+    none = dtype.type(np.iinfo(dtype).max)  # Every bit is set.
+    colour, number = black + 2 * white.astype(dtype), np.arange(1, 1 + size * size)[:, None]
+    row, column = np.divmod(number - 1, size)
     is_inside = {-size: row > 0, size: row < size - 1, -1: column > 0, 1: column < size - 1}
-    beside = {step: jnp.where(inside, _at(colour, step), -1) for step, inside in is_inside.items()}
+    beside = {
+        step: jnp.where(is_inside[step], at, none) for step, at in _beside(colour, size).items()
+    }
+    walls = {step: (other != colour) * none for step, other in beside.items()}
 
-    def ends(after: Array | int, before: Array | int) -> tuple[Array, Array]:
-        def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-            least = carry[0]
-            for step, other in beside.items():
-                least = jnp.where(other == colour, jnp.minimum(least, _at(least, step)), least)
-            return least, jnp.any(least != carry[0])
+    def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        least = before = carry[0]
+        for step, other in _beside(before, size).items():
+            least = jnp.minimum(least, other | walls[step])
+        return least, jnp.max(least ^ before) > 0
 
-        least = jnp.full((2, size * size), _NONE, jnp.int16)  # The last is kept negated.
+    def ends(after: Array, before: Array) -> tuple[Array, Array]:
+        least = jnp.full((2, *colour.shape), none)  # The last is kept inverted.
         for step, other in beside.items():
-            point = number + step
+            point = (number + step).astype(dtype)
             is_liberty = (colour > 0) & (other == 0) & (after < point) & (point < before)
-            least = jnp.where(is_liberty, jnp.minimum(least, jnp.stack([point, -point])), least)
+            least = jnp.where(is_liberty, jnp.minimum(least, np.stack([point, ~point])), least)
         with jax.named_scope("chains"):
             least = jax.lax.while_loop(lambda carry: carry[1], spread, (least, jnp.bool(True)))[0]
-        return least[0], -least[1]
+        return least[0], ~least[1]
 
-    outer = ends(-1, _NONE)
-    counts = [jnp.sign(last - first) + 1 for first, last in (outer, ends(*outer))]
-    return (counts[0] + counts[1]).reshape(size, size)
+    outer = ends(jnp.zeros_like(none), jnp.asarray(none))
+    counts = [(a <= b).astype(jnp.int16) + (a < b) for a, b in (outer, ends(*outer))]
+    return (counts[0] + counts[1]).T.reshape(*stones.shape[:-2], size, size)
 
 
-def _at(values: Array, step: int) -> Array:
-    return jnp.roll(values, -step, axis=-1)
+@count.def_vmap
+def _count_batch(batch_size: int, is_batched: list[bool], stones: Array) -> tuple[Array, bool]:
+    return count(stones), True  # The boards share one loop, as in `bitboard.flood`.
+
+
+def _beside(values: Array, size: int) -> dict[int, Array]:
+    """What lies each step away from every point of [..., points, boards]."""
+    # One padded copy for all four: a CPU is 20 times slower with a roll or a pad for each.
+    padded = jnp.pad(values, [(0, 0)] * (values.ndim - 2) + [(size, size), (0, 0)])
+    return {step: padded[..., size + step :, :][..., : size**2, :] for step in (-size, size, -1, 1)}

@@ -122,14 +122,14 @@ def _keys(offsets: _Offsets) -> np.ndarray:
     return np.array([[view[2 + r, 2 + c] for r, c in offsets] for view in views])
 
 
-def _hashes(cells: list[Array], offsets: _Offsets) -> list[Array]:
-    """A pattern's hash under each symmetry."""
-    cells = [cell.astype(jnp.uint32) for cell in cells]
-    return [functools.reduce(jnp.add, map(jnp.multiply, cells, keys)) for keys in _keys(offsets)]
+def _hashes(cells: list[Array], offsets: _Offsets) -> Array:
+    """A pattern's hash under each symmetry, uint32[8, B, size, size]."""
+    cells, keys = [cell.astype(jnp.uint32) for cell in cells], _keys(offsets).T
+    return functools.reduce(jnp.add, map(jnp.multiply, cells, keys[..., None, None, None]))
 
 
-def _index(hashes: list[Array]) -> Array:
-    least = functools.reduce(jnp.minimum, hashes)
+def _index(hashes: Array) -> Array:
+    least = hashes.min(axis=0)
     return (least ^ least >> 15) * jnp.uint32(0x9E3779B1) >> 32 - _TABLE_BITS
 
 
@@ -138,8 +138,10 @@ def _response_patterns(contents: Array, last: Array) -> Array:
     offsets = (*_DIAMOND, (0, 0))
     rows, columns = jnp.moveaxis(2 + last[:, None] + np.array(offsets), -1, 0)
     cells = _padded(contents)[jnp.arange(len(last))[:, None], rows, columns]
-    marked = cells[:, None] + (_EDGE + 1) * np.eye(len(_DIAMOND), len(offsets), dtype=np.int32)
-    return _index(_hashes(list(jnp.moveaxis(marked, -1, 0)), offsets))
+    # A hash is a sum, so a mark adds to that of the plain diamond.
+    keys = _keys(offsets)
+    plain = jnp.sum(keys[:, None] * cells.astype(jnp.uint32), axis=-1, keepdims=True)
+    return _index(plain + (_EDGE + 1) * keys[:, None, :-1])
 
 
 def _spread(values: Array, centre: Array, size: int) -> Array:
