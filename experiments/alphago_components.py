@@ -42,4 +42,4 @@ def main(run, out, games, simulations, names=tuple(SEARCHES)):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[1], "experiments/components"), games=16, simulations=128)
+    main(Path(sys.argv[1]), Path(sys.argv[1], "experiments/components"), games=12, simulations=128)
