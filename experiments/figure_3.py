@@ -2,7 +2,7 @@
 
     python experiments/figure_3.py {cpu,paper} RECORDS
 
-RECORDS is a folder or an archive of games: 9x9 for `cpu`, which takes a core 95 minutes, and 19x19
+RECORDS is a folder or an archive of games: 9x9 for `cpu`, which takes about 95 minutes, and 19x19
 for `paper`. Time is counted in teraflops, which a busy machine can't bend. The command resumes.
 """
 

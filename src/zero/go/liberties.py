@@ -57,6 +57,6 @@ def _count_batch(batch_size: int, is_batched: list[bool], stones: Array) -> tupl
 
 def _beside(values: Array, size: int) -> dict[int, Array]:
     """What lies each step away from every point of [..., points, boards]."""
-    # One padded copy for all four: a CPU is 20 times slower with a roll or a pad for each.
+    # One padded copy for all four: a CPU is 20 times slower with a pad for each.
     padded = jnp.pad(values, [(0, 0)] * (values.ndim - 2) + [(size, size), (0, 0)])
     return {step: padded[..., size + step :, :][..., : size**2, :] for step in (-size, size, -1, 1)}
