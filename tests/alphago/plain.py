@@ -91,5 +91,5 @@ def compare(actions, size, every, planes_of):
     for move, each in zip(moves, found, strict=False):
         expected = planes(boards[: move + 1], (-1) ** move)
         wrong = np.argwhere(each.reshape(-1, 49) != expected).tolist()
-        assert not wrong, f"after {move} moves, at these points and planes"
+        assert not wrong, f"after {move} moves, at these points and planes: {wrong}"
     return found[: len(moves)].sum(axis=(0, 1, 2))

@@ -55,6 +55,13 @@ def test_a_ladder(case):
     assert escapes == ([] if "C6" in captures else ["D7"])
 
 
+def test_the_right_atari_is_read_first(monkeypatch):
+    """In reading order this ladder takes 36 steps, and real games have some of over 1,000."""
+    monkeypatch.setattr(ladders, "_MOST_STEPS", 24)
+    found = jax.jit(lambda each: ladders.read(each))(stack([set_up(LADDER)[1].position]))
+    assert [vertex(point, 9) for point in np.flatnonzero(found)] == ["C6"]
+
+
 @needs_gnugo
 @pytest.mark.parametrize("case", CASES)
 def test_gnugo_reads_the_same(case):

@@ -87,6 +87,15 @@ def _options(position: Position, target: Array, is_defending: Array) -> Array:
     return jnp.where(bitboard.count(liberties) <= 2, moves, 0)
 
 
+def _likelier(position: Position, moves: Array) -> Array:
+    """Of the first two moves, the one with more room. A wrong atari can take long to refute."""
+    empty = bitboard.complement(position.boards[0, 0] | position.boards[0, 1])
+    first = bitboard.first(moves)
+    second = bitboard.first(moves & ~first)
+    room = [bitboard.count(bitboard.adjacent(move, empty)) for move in (first, second)]
+    return jnp.where(room[1] > room[0], second, first)
+
+
 def _idle(like: Position) -> _Reader:
     depth, nothing, zero = _DEEPEST * like.size, jnp.zeros_like(like.ko), jnp.int32(0)
     path, untried = jax.vmap(lambda: (like, nothing), axis_size=depth)()
@@ -118,9 +127,10 @@ def _begin_if(
 def _step(reader: _Reader) -> _Reader:
     """Tries a move. With none left, the move before has won, and the one before that failed."""
     depth, untried = reader.depth, reader.untried[reader.depth]
-    move = bitboard.first(untried)
+    before = jax.tree.map(lambda path: path[depth], reader.path)
+    move = _likelier(before, untried)
     has_move = jnp.any(move != 0)
-    after = rules.put(jax.tree.map(lambda path: path[depth], reader.path), move)
+    after = rules.put(before, move)
     is_defending = reader.is_mine == (depth % 2 == 1)
     is_spent = (depth + 4 >= len(reader.untried)) | (reader.steps > _MOST_STEPS)
     replies = jnp.where(is_spent & ~is_defending, 0, _options(after, reader.target, is_defending))
