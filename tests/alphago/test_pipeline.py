@@ -83,6 +83,12 @@ def test_patterns_learn_from_empty_points_alone(alphago_run):
         assert metrics(alphago_run / stage)[0]["policy_entropy"] < np.log(10)
 
 
+def test_the_value_networks_loss_is_its_squared_error_alone(alphago_run):
+    (line,) = metrics(alphago_run / "value")
+    assert line["loss"] == pytest.approx(line["value_error_trained"])
+    assert "policy_loss" not in line
+
+
 def fond_of_rows(*rows):
     """A policy's weights for each row, which make it play there while it can."""
     network = Network(TINY_2016.replace(policy={"moves_ahead": 1}).network("policy"))

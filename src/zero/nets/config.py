@@ -43,6 +43,10 @@ class NetworkConfig(Settings):
         return self.architecture == "pooled"
 
     @property
+    def has_policy(self) -> bool:
+        return self.architecture != "2016-value"
+
+    @property
     def has_value(self) -> bool:
         return self.architecture not in ("2016-policy", "2016-rollout", "2016-tree")
 

@@ -72,7 +72,8 @@ class Learner:
         def loss_of(params: Any) -> tuple[Array, tuple[dict[str, Array], Variables]]:
             variables = state.variables | {"params": params}
             prediction, statistics = self.network.train_on(variables, examples.planes, key)
-            loss, metrics = loss_and_metrics(prediction, examples, params, self.config)
+            has_policy = self.network.config.has_policy
+            loss, metrics = loss_and_metrics(prediction, examples, params, self.config, has_policy)
             return loss, (metrics, statistics)
 
         params = state.variables["params"]

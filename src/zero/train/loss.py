@@ -16,7 +16,11 @@ from zero.train.examples import Examples
 
 
 def loss_and_metrics(
-    prediction: Prediction, examples: Examples, theta: Any, config: LearnerConfig
+    prediction: Prediction,
+    examples: Examples,
+    theta: Any,
+    config: LearnerConfig,
+    has_policy: bool = True,
 ) -> tuple[Array, dict[str, Array]]:
     """Each is a mean over the batch. `theta` is the network's parameters."""
     # Illegal moves are masked in play, so the network needn't spend itself on learning them.
@@ -29,10 +33,14 @@ def loss_and_metrics(
     else:
         value = _outcome_loss(prediction.value_logit, z)
     weight = 1 if examples.policy_weight is None else examples.policy_weight
-    terms = {
-        "policy": (1.0, -jnp.mean(weight * jnp.sum(examples.policy * log_p, axis=-1))),
-        "value": (config.value_weight, _mean(value, examples.has_result)),
-    }
+    terms, entropies = {}, {}
+    if has_policy:
+        terms["policy"] = (1.0, -jnp.mean(weight * jnp.sum(examples.policy * log_p, axis=-1)))
+        entropies = {
+            "policy_entropy": -jnp.sum(jnp.exp(log_p) * log_p, axis=-1).mean(),
+            "search_entropy": jnp.sum(jax.scipy.special.entr(examples.policy), axis=-1).mean(),
+        }
+    terms["value"] = (config.value_weight, _mean(value, examples.has_result))
     if prediction.later_logits is not None and examples.later_moves is not None:
         later = optax.softmax_cross_entropy(prediction.later_logits, examples.later_moves)
         terms["later_moves"] = (1.0, later.sum(axis=1).mean())
@@ -51,8 +59,7 @@ def loss_and_metrics(
     return loss, {
         "loss": loss,
         **{f"{name}_loss": term for name, (_, term) in terms.items()},
-        "policy_entropy": -jnp.sum(jnp.exp(log_p) * log_p, axis=-1).mean(),
-        "search_entropy": jnp.sum(jax.scipy.special.entr(examples.policy), axis=-1).mean(),
+        **entropies,
         "value_error_trained": _mean(value_errors, examples.has_result),
     }
 

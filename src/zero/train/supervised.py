@@ -77,7 +77,7 @@ class SupervisedTrainer(Trainer):
             found = held_out.measure(
                 self.model(), programs.held_out, config.tested, config.one_per_game
             )
-            if config.network.architecture != "2016-value":
+            if config.network.has_policy:
                 metrics["held_out_accuracy"] = found.accuracy
             if found.value_error is not None and config.learner.value_weight:
                 metrics["held_out_value_error"] = found.value_error
