@@ -55,8 +55,12 @@ def kill_one_host(run_dir):
         ]
         other.kill()
         output += leader.stdout.read()
-        assert "zero: the pod broke" in leader.stderr.read()
-        assert leader.wait() == 1
+        errors = leader.stderr.read()
+        if "zero: the pod broke" in errors:
+            assert leader.wait() == 1
+        else:  # The kill can land where no collective fails, and then JAX ends the leader.
+            assert "stopped sending heartbeats" in errors
+            assert leader.wait() == -signal.SIGABRT
     assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets} == {"127.0.0.1"}
     assert "  Elo " in output
     return int(re.findall(r"^iteration (\d+)", output, re.MULTILINE)[-1])
