@@ -2,7 +2,7 @@
 
     python experiments/gumbel_or_puct.py {cpu,paper}
 
-Every run plays the same number of moves, and one search rates them all. `cpu` takes about an hour.
+Every run plays about as many moves, and one search rates them all. `cpu` takes about 75 minutes.
 The same command resumes.
 """
 
