@@ -89,7 +89,7 @@ def _options(position: Position, target: Array, is_defending: Array) -> Array:
 
 def _likelier(position: Position, moves: Array) -> Array:
     """Of the first two moves, the one with more room. A wrong atari can take long to refute."""
-    empty = bitboard.complement(position.boards[0, 0] | position.boards[0, 1])
+    empty = bitboard.complement(bitboard.union(position.boards[0]))
     first = bitboard.first(moves)
     second = bitboard.first(moves & ~first)
     room = [bitboard.count(bitboard.adjacent(move, empty)) for move in (first, second)]
