@@ -22,7 +22,7 @@ TRAIN = $(ZERO) train --preset "$${PRESET:-$1}" --run-dir "$${RUN_DIR:-runs/$${P
 ON_TPU := env -u TPU_SKIP_MDS_QUERY JAX_PLATFORMS=tpu,cpu
 
 .PHONY: help train tpu-train tpu-smoke tpu-status tpu-logs tpu-delete require-tpu
-.PHONY: test lint benchmark benchmark-search benchmark-selfplay
+.PHONY: test test-slow lint benchmark benchmark-search benchmark-selfplay
 .PHONY: check-rules check-kills check-tpu install
 
 help: ## List the targets
@@ -55,8 +55,13 @@ tpu-delete: ## Save the run and the logs, and delete the TPU
 	@$(LAUNCHER) delete
 
 # Compiling is most of the tests' time, so they skip the last optimisations and share two cores.
-test: $(VENV)/.installed-dev ## Run the tests
-	JAX_DISABLE_MOST_OPTIMIZATIONS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+PYTEST := JAX_DISABLE_MOST_OPTIMIZATIONS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test: $(VENV)/.installed-dev ## Run the tests for every change
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-slow: $(VENV)/.installed-dev ## Run the long end-to-end tests
+	$(PYTEST) -m slow $(ARGS)
 
 lint: $(VENV)/.installed-dev ## Check style, types and the order of imports
 	$(BIN)/ruff check .

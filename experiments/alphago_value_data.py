@@ -15,8 +15,8 @@ import results
 import zero
 from zero.alphago.config import stored_pipeline
 from zero.alphago.pipeline import finished
-from zero.data.importing import write_dataset
-from zero.data.stored import Split
+from zero.supervised.data.importing import write_dataset
+from zero.supervised.data.stored import Split
 from zero.train.held_out import measure
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from tests import bucket as stand_in
 
-# Shared with those commands and among workers, so that each program is compiled once in all.
+# Workers and the commands that they start share one cache, so each program compiles once. If
+# JAX_COMPILATION_CACHE_DIR names a lasting one, the next run compiles only what has changed.
 _CACHE = tempfile.TemporaryDirectory(prefix="zero-tests-")
-if "PYTEST_XDIST_WORKER" not in os.environ:
-    os.environ["JAX_COMPILATION_CACHE_DIR"] = _CACHE.name
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", _CACHE.name)
 os.environ.update(
     JAX_PLATFORMS="cpu",
     JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.1",

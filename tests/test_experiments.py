@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 import zero
-from tests.play.fakes import Fake
+from tests.arena.fakes import Fake
 from tests.runs import TINY, TINY_PAPER, contents, metrics
 
 EXPERIMENTS = Path(__file__).parent.parent / "experiments"

@@ -16,11 +16,11 @@ from tests import reference
 from tests.boards import SEND_TWO_RETURN_ONE, play, set_up, stack
 from tests.runs import metrics
 from zero.alphago.config import stored_pipeline
-from zero.data import stored
 from zero.go import Go, superko
 from zero.nets import model
 from zero.nets.network import Network
 from zero.runtime import run_directory
+from zero.supervised.data import stored
 from zero.train.config import SupervisedConfig, TrainConfig
 from zero.train.programs import Programs
 from zero.train.self_play_storage import SelfPlayStorage

@@ -20,7 +20,7 @@ from zero.nets.config import NetworkConfig
 from zero.nets.model import load_model
 from zero.nets.network import Network
 from zero.runtime import process
-from zero.search import driver, stock
+from zero.search import growing, stock
 from zero.search.config import DEEP_SEARCH, SearchConfig
 from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator
 
@@ -53,11 +53,11 @@ def our_search(evaluate: Evaluator, size: int, config: SearchConfig) -> tuple[Wo
     """Also the tree's mean depth. Only simulations that made a node count as work."""
     simulations = config.simulations
 
-    @driver.jit
+    @growing.jit
     def work(evaluate: Evaluator, roots: Position) -> tuple[Array, Array]:
         key, explore = jax.random.key(KEY), jnp.zeros(1, bool)
-        begun = driver.begin(evaluate, roots, key, config, explore, simulations + 1)
-        tree = driver.grow(evaluate, begun, config, simulations).tree
+        begun = growing.begin(evaluate, roots, key, config, explore, simulations + 1)
+        tree = growing.grow(evaluate, begun, config, simulations).tree
         return tree.size[0] - 1, tree.positions.moves.sum()
 
     arguments = jax.tree_util.Partial(evaluate), empty_boards(size, 1)

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from zero.alphago.config import alphago_preset
     from zero.alphago.pipeline import train_alphago
-    from zero.data.importing import make_dataset
     from zero.errors import ZeroError
+    from zero.models import load_model
     from zero.nets.model import Model
     from zero.nets.prediction import Prediction
-    from zero.players import load_model, play_match, rate_players, search_positions
+    from zero.players import play_match, rate_players, search_positions
+    from zero.supervised.data.importing import make_dataset
     from zero.train.held_out import measure_predictions
     from zero.train.loop import train_model
     from zero.train.presets import preset, supervised_preset
@@ -42,8 +43,8 @@ _MODULES = {
     "Prediction": "nets.prediction",
     "ZeroError": "errors",
     "alphago_preset": "alphago.config",
-    "load_model": "players",
-    "make_dataset": "data.importing",
+    "load_model": "models",
+    "make_dataset": "supervised.data.importing",
     "measure_predictions": "train.held_out",
     "play_match": "players",
     "preset": "train.presets",

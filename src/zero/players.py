@@ -8,29 +8,30 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from zero.alphago.system import AlphaGo
+from zero.arena.match import Entry, Match, most_slots, run_match, slots_for
+from zero.arena.rating import Candidate, Rating, RatingJob
+from zero.arena.results import MatchResult
+from zero.engine import review
+from zero.engine.engine import Engine, EngineConfig
+from zero.engine.player import RandomPlayer, SearchPlayer
+from zero.engine.session import Session
 from zero.errors import ZeroError
 from zero.go import Go, State
-from zero.nets.model import Model, from_stored, read_stored
-from zero.play import review
-from zero.play.engine import Engine, EngineConfig
-from zero.play.gtp import player as gtp_player
-from zero.play.gtp.player import DEFAULT_PROCESSES, GtpPlayer, Program
-from zero.play.match import Entry, Match, most_slots, run_match, slots_for
-from zero.play.player import RandomPlayer, SearchPlayer
-from zero.play.rating import Candidate, Rating, RatingJob
-from zero.play.results import MatchResult
-from zero.play.session import Session
+from zero.gtp import player as gtp_player
+from zero.gtp.player import DEFAULT_PROCESSES, GtpPlayer, Program
+from zero.models import load_model
+from zero.nets.model import Model
 from zero.runtime import devices, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.search.config import SCORE_WEIGHT, SearchConfig
-from zero.search.driver import SearchResult, tree_bytes
+from zero.search.driver import tree_bytes
 from zero.search.evaluation import Evaluator
+from zero.search.result import SearchResult
 from zero.settings import Settings, setting
 
 DEFAULT_SIMULATIONS = 32
@@ -40,17 +41,6 @@ _BUILT_IN = ("random", "gnugo")
 
 Source = Model | str | os.PathLike[str]
 Entrant = Source | tuple[Source, int]
-
-
-def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None) -> Model:
-    """Reads a model file, a run directory's latest model, or "default", the one that ships.
-
-    A model trained with a Flax module of your own needs that module again, as `network`.
-    """
-    header, variables = read_stored(path)
-    if "parts" in header:
-        return AlphaGo.from_stored(path, header, variables)
-    return from_stored(path, header, variables, network)
 
 
 def play_match(

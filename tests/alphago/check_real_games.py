@@ -6,8 +6,8 @@ import jax
 import numpy as np
 
 from tests.alphago import plain
-from zero.data.stored import Split
 from zero.nets.planes_2016 import planes_2016
+from zero.supervised.data.stored import Split
 
 if __name__ == "__main__":
     data, size, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])

@@ -2,7 +2,7 @@
 
 import zero
 from tests.boards import random_games
-from zero.go import records
+from zero import records
 
 _BRIEF = {"iterations": 1, "batch_size": 8}
 TINY_2016 = zero.alphago_preset(

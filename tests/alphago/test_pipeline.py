@@ -18,16 +18,16 @@ from zero.alphago import policy_games, value_games
 from zero.alphago.pipeline import finished
 from zero.alphago.reinforce import ReinforcePrograms
 from zero.cli.main import main
-from zero.data import sampling
-from zero.data.stored import Split
 from zero.diagnostics import chips, pipeline_check
+from zero.engine.engine import EngineConfig
 from zero.go import Go
+from zero.gtp.server import Server
+from zero.gtp.wire import Wire
 from zero.nets.network import Network
-from zero.play.engine import EngineConfig
-from zero.play.gtp.server import Server
-from zero.play.gtp.wire import Wire
 from zero.players import engine_of
 from zero.runtime import devices
+from zero.supervised.data import sampling
+from zero.supervised.data.stored import Split
 from zero.train import examples
 from zero.train.loss import loss_and_metrics
 

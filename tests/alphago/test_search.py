@@ -12,7 +12,7 @@ from tests.boards import stack
 from tests.search.test_tree import KEY, PlainNode, contents, middle_game, opinionated
 from zero.alphago.judges import _is_among_the_top
 from zero.go import position as rules
-from zero.search import driver
+from zero.search import growing
 from zero.search.config import MixConfig, MixedSearchConfig
 
 
@@ -70,8 +70,8 @@ def test_it_equals_the_papers_steps_taken_one_by_one(share, leaves):
 
     @jax.jit
     def search(positions):
-        begun = driver.begin(Judges(), positions, KEY, config, jnp.zeros(2, bool), 64)
-        return driver.grow(Judges(), begun, config, 120)
+        begun = growing.begin(Judges(), positions, KEY, config, jnp.zeros(2, bool), 64)
+        return growing.grow(Judges(), begun, config, 120)
 
     plain = type("Plain", (PlainMixed,), {"share": share})(middle_game())
     for _ in range(120 // leaves):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import zero
-from tests.play.fakes import Fake
+from tests.arena.fakes import Fake
 from tests.runs import contents, names
 from zero.cli import train
 from zero.cli.main import main

@@ -13,7 +13,7 @@ from tests.boards import SEND_TWO_RETURN_ONE, action, pick, play, random_games, 
 from zero.errors import ZeroError
 from zero.go import Go, bitboard, superko
 from zero.go import position as rules
-from zero.search import driver, stock
+from zero.search import driver, growing, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
 from zero.search.evaluation import (
@@ -30,8 +30,8 @@ from zero.selfplay.games import new_games, play_round
 KEY = jax.random.key(0)
 CONFIG = SearchConfig(algorithm="puct", backend="zero", leaves=6)
 CAPACITY = 128
-begin = jax.jit(driver.begin, static_argnums=(0, 3))
-grow = jax.jit(driver.grow, static_argnums=(0, 2))
+begin = jax.jit(growing.begin, static_argnums=(0, 3))
+grow = jax.jit(growing.grow, static_argnums=(0, 2))
 
 
 def opinionated(positions):
@@ -49,7 +49,7 @@ def opinionated(positions):
 @functools.partial(jax.jit, static_argnums=(1, 2))
 def plant(positions, config=CONFIG, capacity=CAPACITY):
     explore = jnp.zeros(len(positions.moves), bool)
-    return driver.begin(opinionated, positions, KEY, config, explore, capacity)
+    return growing.begin(opinionated, positions, KEY, config, explore, capacity)
 
 
 def searched(position, simulations):
@@ -90,10 +90,10 @@ def test_one_leaf_a_step_makes_the_trees_of_stock_mctx(algorithm):
 
     @jax.jit
     def both():
-        begun = driver.begin(opinionated, roots, KEY, config, explore, 121)
-        grown = driver.grow(opinionated, begun, config, 120)
+        begun = growing.begin(opinionated, roots, KEY, config, explore, 121)
+        grown = growing.grow(opinionated, begun, config, 120)
         theirs = stock.grow_trees(opinionated, roots, KEY, config, explore)
-        return grown, driver.conclude(grown, config), theirs
+        return grown, growing.conclude(grown, config), theirs
 
     grown, ours, theirs = jax.device_get(both())
     np.testing.assert_array_equal(ours.action, theirs.action)

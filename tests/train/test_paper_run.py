@@ -10,9 +10,9 @@ import pytest
 import zero
 from tests.pods import pod
 from tests.runs import TINY_PAPER, contents, metrics
-from zero.play.engine import EngineConfig
-from zero.play.gtp.server import Server
-from zero.play.gtp.wire import Wire
+from zero.engine.engine import EngineConfig
+from zero.gtp.server import Server
+from zero.gtp.wire import Wire
 from zero.players import engine_of
 
 

@@ -10,8 +10,8 @@ from scipy.stats import ttest_1samp
 
 import zero
 from tests.runs import TINY, contents, metrics
+from zero import records
 from zero.cli.main import main
-from zero.go import records
 from zero.nets.model import Model
 from zero.nets.network import Network
 from zero.train import held_out

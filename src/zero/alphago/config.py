@@ -5,12 +5,12 @@ import os
 from typing import Any
 
 from zero.alphago.reinforce import ReinforceConfig
+from zero.alphago.search_config import MixConfig
 from zero.alphago.value_games import ValueGamesConfig
 from zero.errors import ZeroError
-from zero.go.game import MAX_SIZE, MIN_SIZE
+from zero.limits import MAX_SIZE, MIN_SIZE
 from zero.nets.config import MOST_MOVES_AHEAD, NetworkConfig
 from zero.runtime.run_directory import RunDirectory
-from zero.search.config import MixConfig
 from zero.settings import Settings, setting
 from zero.train.config import Command, LearnerConfig, SupervisedConfig
 from zero.train.storage import stored_config

@@ -13,8 +13,6 @@ from zero.alphago import value_games
 from zero.alphago.config import AlphaGoConfig, stored_pipeline
 from zero.alphago.reinforce import ReinforcePrograms, ReinforceTrainer, pairs_on_a_device
 from zero.alphago.system import PARTS, AlphaGo
-from zero.data.importing import Source, make_dataset
-from zero.data.stored import SUMMARY, read_summary
 from zero.errors import ZeroError
 from zero.go import Go
 from zero.nets.model import load_model
@@ -22,6 +20,8 @@ from zero.runtime import files, hosts, paths, pod, process
 from zero.runtime.progress import Display
 from zero.runtime.run_directory import RunDirectory
 from zero.settings import walk
+from zero.supervised.data.importing import Source, make_dataset
+from zero.supervised.data.stored import SUMMARY, read_summary
 from zero.train.config import RunConfig
 from zero.train.loop import run_loop, train_model
 from zero.train.storage import Storage, stored_config

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from zero.alphago import rollouts
-from zero.data.replaying import Scripts
 from zero.go import Go, State
 from zero.go.position import is_terminal, max_moves
 from zero.nets.network import Network, Variables
 from zero.selfplay.games import new_games
+from zero.supervised.data.replaying import Scripts
 
 
 class Games(NamedTuple):

@@ -10,7 +10,6 @@ from jax import Array
 
 from zero.alphago import policy_games, rollouts
 from zero.alphago.policy_games import Games, either
-from zero.data.replaying import positions_at
 from zero.errors import ZeroError
 from zero.go import BLACK, WHITE, Go
 from zero.go.position import mover_sign
@@ -19,6 +18,7 @@ from zero.nets.network import Network, Variables
 from zero.runtime import devices
 from zero.runtime.metrics import Metrics
 from zero.settings import setting
+from zero.supervised.data.replaying import positions_at
 from zero.train.config import RunConfig
 from zero.train.examples import Examples
 from zero.train.learning import PLAY, Learning, stream_key

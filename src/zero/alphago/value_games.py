@@ -15,13 +15,13 @@ from jax import Array
 
 from zero.alphago import policy_games
 from zero.alphago.policy_games import Games, either
-from zero.data.game import Game
-from zero.data.importing import write_dataset
 from zero.go import BLACK, Go
 from zero.nets.network import Network, Variables
 from zero.runtime import devices, files
 from zero.runtime.series import Series
 from zero.settings import Settings, setting
+from zero.supervised.data.game import Game
+from zero.supervised.data.importing import write_dataset
 from zero.train.learning import per_device
 
 _HELD_OUT = 0.05

@@ -10,10 +10,10 @@ from jax import Array
 
 from zero.alphago import rollouts
 from zero.alphago.pipeline import finished, has_finished
-from zero.data import sampling
 from zero.go.position import Position, mover_sign
 from zero.nets.model import load_model
 from zero.nets.network import Network, Variables
+from zero.supervised.data import sampling
 from zero.train.held_out import held_out_games, mean_over_games
 
 _PLACES = 7  # along a game

@@ -3,11 +3,12 @@ import json
 from pathlib import Path
 
 from zero.cli.show import print_facts, read_and_warn
+from zero.engine import review_formats
+from zero.engine.review import review
 from zero.errors import ZeroError
 from zero.go import Go
-from zero.play import review_formats
-from zero.play.review import review
-from zero.players import load_model, review_player
+from zero.models import load_model
+from zero.players import review_player
 from zero.runtime import files, process
 
 

@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Iterator
 
-from zero.data.importing import DEFAULT_HELD_OUT, make_dataset
-from zero.data.stored import SKIPPED, Summary
 from zero.runtime import process
+from zero.supervised.data.importing import DEFAULT_HELD_OUT, make_dataset
+from zero.supervised.data.stored import SKIPPED, Summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,10 +2,11 @@ import argparse
 import contextlib
 
 from zero.cli import flags
-from zero.play.engine import EngineConfig
-from zero.play.gtp.server import Server
-from zero.play.gtp.wire import standard_streams
-from zero.players import engine_of, load_model
+from zero.engine.engine import EngineConfig
+from zero.gtp.server import Server
+from zero.gtp.wire import standard_streams
+from zero.models import load_model
+from zero.players import engine_of
 from zero.runtime import process
 
 _SWITCHES = ("capture_dead", "ponder")

@@ -4,8 +4,8 @@ import json
 import time
 from typing import Any
 
-from zero.play.gtp.player import DEFAULT_MOVE_SECONDS, DEFAULT_PROCESSES
-from zero.play.results import Counts, MatchResult
+from zero.arena.results import Counts, MatchResult
+from zero.gtp.player import DEFAULT_MOVE_SECONDS, DEFAULT_PROCESSES
 from zero.players import DEFAULT_MATCH_GAMES, DEFAULT_SIMULATIONS, play_match
 from zero.runtime import process
 from zero.search.config import ALGORITHMS

@@ -3,8 +3,8 @@ import collections
 import dataclasses
 import json
 
+from zero.arena.rating import Rating
 from zero.cli import match
-from zero.play.rating import Rating
 from zero.players import DEFAULT_PAIRING_GAMES, rate_players
 from zero.runtime import process
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from zero.go.coordinates import vertex
 from zero.go.diagram import diagram
-from zero.go.records import Record, read_record
+from zero.records.record import Record, read_record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,8 +13,6 @@ from zero.alphago import value_games
 from zero.alphago.config import AlphaGoConfig
 from zero.alphago.reinforce import ReinforcePrograms
 from zero.alphago.system import PARTS, AlphaGo
-from zero.data.game import Game
-from zero.data.importing import write_dataset
 from zero.diagnostics import chips
 from zero.diagnostics.footprint import compile_for
 from zero.diagnostics.tpu_check import Report
@@ -24,6 +22,8 @@ from zero.nets.network import Network, Variables
 from zero.runtime import devices, process
 from zero.search import driver
 from zero.selfplay.games import new_games
+from zero.supervised.data.game import Game
+from zero.supervised.data.importing import write_dataset
 from zero.train.supervised import SupervisedPrograms
 
 _GAMES, _SIMULATIONS = 16, 1600  # of the search that is compiled, on each chip

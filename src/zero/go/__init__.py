@@ -1,4 +1,4 @@
-"""The game of Go: rules, scoring, symmetries and records. Knows nothing of networks."""
+"""The rules of Go, scoring, symmetries and coordinates. It knows nothing of networks or files."""
 
 from zero.go.game import Go, State
 from zero.go.position import BLACK, WHITE

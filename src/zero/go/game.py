@@ -14,8 +14,7 @@ from zero.errors import ZeroError
 from zero.go import bitboard, scoring, superko
 from zero.go import position as rules
 from zero.go.position import BLACK, WHITE, Position
-
-MIN_SIZE, MAX_SIZE = 2, 19
+from zero.limits import MAX_SIZE, MIN_SIZE
 
 
 class State(struct.PyTreeNode):

@@ -10,9 +10,9 @@ from flax import struct
 from jax import Array
 
 from zero.go import bitboard
+from zero.limits import HISTORY
 
 BLACK, WHITE = 0, 1
-HISTORY = 8  # Boards in AlphaGo Zero's input.
 
 
 class Position(struct.PyTreeNode):

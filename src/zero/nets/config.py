@@ -1,7 +1,7 @@
 import dataclasses
 
 from zero.errors import ZeroError
-from zero.go.position import HISTORY
+from zero.limits import HISTORY
 from zero.settings import Settings, setting
 
 PAPER_NETWORKS = ("dual-res", "sep-res", "dual-conv", "sep-conv")

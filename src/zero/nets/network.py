@@ -59,13 +59,19 @@ class Network:
             return planes_2016(positions)
         return jax.vmap(lambda position: input_planes(position, self.config))(positions)
 
+    def _inputs(self, planes: Array) -> tuple[Array, ...]:
+        is_resnet = isinstance(self.module, ResNet)
+        return (planes, planes[:, 0, 0, -2] * planes.shape[1]) if is_resnet else (planes,)
+
     def _blank_planes(self, size: int, batch: int) -> Array:
         empty = jax.eval_shape(jax.vmap(Go(size).init, axis_size=batch))
         return jnp.zeros_like(jax.eval_shape(self.planes, empty.position))
 
     def init(self, key: Array, size: int) -> Variables:
         planes = self._blank_planes(size, batch=2)
-        prediction, variables = self.module.init_with_output(key, planes, train=False)
+        prediction, variables = self.module.init_with_output(
+            key, *self._inputs(planes), train=False
+        )
         _check_outputs(prediction, batch=len(planes), size=size)
         return dict(variables)
 
@@ -85,7 +91,7 @@ class Network:
 
     @jax.named_scope("network")
     def read(self, variables: Variables, planes: Array) -> Prediction:
-        return _as_float32(self.module.apply(variables, planes, train=False))
+        return _as_float32(self.module.apply(variables, *self._inputs(planes), train=False))
 
     def predict_turned(
         self, variables: Variables, positions: Position, symmetries: Array
@@ -127,7 +133,11 @@ class Network:
     ) -> tuple[Prediction, Variables]:
         """A prediction in training mode, and the batch statistics that it updated."""
         prediction, updated = self.module.apply(
-            variables, planes, train=True, mutable=["batch_stats"], rngs={"dropout": key}
+            variables,
+            *self._inputs(planes),
+            train=True,
+            mutable=["batch_stats"],
+            rngs={"dropout": key},
         )
         return _as_float32(prediction), dict(updated)
 

@@ -8,7 +8,10 @@ from zero.go import position as rules
 from zero.go.position import Position
 from zero.nets.config import NetworkConfig
 
-KOMI = -2  # The plane that shows it.
+
+def komi_received(position: Position) -> Array:
+    """The points that the side to move adds to its area. They are negative for Black."""
+    return -rules.mover_sign(position) * position.komi
 
 
 def input_planes(position: Position, config: NetworkConfig) -> Array:
@@ -31,7 +34,7 @@ def input_planes(position: Position, config: NetworkConfig) -> Array:
     points = jnp.concatenate(
         [boards.reshape(-1, size), boards[0] & position.atari, rules.legal_points(position)[None]]
     )
-    komi = -rules.mover_sign(position) * position.komi / size
+    komi = komi_received(position) / size
     uniform = jnp.array([position.passes > 0, komi, 1.0], jnp.float32)
     return jnp.concatenate(
         [

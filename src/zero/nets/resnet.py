@@ -8,7 +8,6 @@ from jax import Array
 
 from zero.nets import winograd
 from zero.nets.config import NetworkConfig
-from zero.nets.planes import KOMI
 from zero.nets.prediction import Prediction
 from zero.runtime import devices
 
@@ -71,8 +70,8 @@ class ResNet(nn.Module):
     dtype: Any  # of the tower; weights and outputs are float32
 
     @nn.compact
-    def __call__(self, planes: Array, train: bool) -> Prediction:
-        """`planes` is [B, size, size, C]."""
+    def __call__(self, planes: Array, komi: Array, train: bool) -> Prediction:
+        """`planes` is [B, size, size, C], and `komi` the points that the mover receives, [B]."""
         config, dtype = self.config, self.dtype
         batch, size = planes.shape[:2]
         trunk = _conv(config.channels, _HE, dtype, train, "stem")(planes)
@@ -90,7 +89,7 @@ class ResNet(nn.Module):
         if config.counts:
             # A game gives one result to learn from, but an owner for every point. So the network
             # counts those, and says only how far the count can be trusted.
-            score = jnp.tanh(points[..., 1]).sum(axis=(1, 2)) + planes[:, 0, 0, KOMI] * size
+            score = jnp.tanh(points[..., 1]).sum(axis=(1, 2)) + komi
             trust = jnp.exp(4 * jnp.tanh(third / 2))
             value_logit += trust * score / size
         else:

@@ -46,6 +46,11 @@ class SearchConfig(Settings):
         if self.backend == "mctx" and (self.keep_subtree or self.algorithm == "paper"):
             raise ZeroError("backend is mctx, which has neither keep_subtree nor the paper's PUCT")
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether Zero's own tree starts afresh at each move and adds one node a step."""
+        return self.backend == "zero" and self.leaves == 1 and not self.keep_subtree
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class MixConfig(Settings):
@@ -70,6 +75,10 @@ class MixedSearchConfig(SearchConfig):
     """Its evaluator is a `mixed.Judges`, and `algorithm` doesn't apply."""
 
     mix: MixConfig = dataclasses.field(default_factory=MixConfig)
+
+    @property
+    def is_plain(self) -> bool:
+        return False
 
 
 # For one game and a large budget, as an engine searches.

@@ -31,7 +31,7 @@ class Evaluation(NamedTuple):
     """For the side to move."""
 
     logits: Array  # [B, A]
-    value: Array  # [B]: the expected result, from -1 to 1, to which `judge` adds the lead's `worth`
+    value: Array  # [B]: the expected result, from -1 to 1, to which `judge` adds the lead's utility
     lead: Array | None = None  # [B]: in points
 
     def with_lead(self) -> "Evaluation":
@@ -49,7 +49,7 @@ def under_random_symmetries(evaluate: Evaluator, key: Array) -> Evaluator:
     return evaluate_turned
 
 
-def worth(lead: Array | None, config: SearchConfig, size: int) -> Array | float:
+def score_utility(lead: Array | None, config: SearchConfig, size: int) -> Array | float:
     """In proportion to the lead, so that a point counts for the same however the game stands."""
     return 0.0 if lead is None or not config.score_weight else config.score_weight / size * lead
 
@@ -93,7 +93,8 @@ def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) ->
         allowed &= ~is_won[:, None] | (jnp.arange(logits.shape[1]) == positions.size**2)
         is_exact |= is_won
     lead = None if lead is None else jnp.where(is_exact, score, lead)
-    value = jnp.where(is_exact, jnp.sign(score), value) + worth(lead, config, positions.size)
+    value = jnp.where(is_exact, jnp.sign(score), value)
+    value += score_utility(lead, config, positions.size)
     return Evaluation(jnp.where(allowed, logits, ILLEGAL), value, lead)
 
 

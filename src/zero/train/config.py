@@ -7,7 +7,7 @@ old behaviour, and better values belong in the presets.
 import dataclasses
 from typing import Any, ClassVar, Self
 
-from zero.go.game import MAX_SIZE, MIN_SIZE
+from zero.limits import MAX_SIZE, MIN_SIZE
 from zero.nets.config import NetworkConfig
 from zero.search.config import SearchConfig
 from zero.selfplay.config import ReplayConfig, ResignationConfig, SelfPlayConfig

@@ -5,12 +5,12 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from zero.data.sampling import Targets
 from zero.go import chains, scoring, symmetry
 from zero.go import position as rules
 from zero.go.position import Position
 from zero.nets.network import Network
 from zero.selfplay.games import Moves
+from zero.supervised.data.sampling import Targets
 
 
 class Examples(struct.PyTreeNode):

@@ -7,11 +7,11 @@ from typing import Any
 import jax
 from flax import struct
 
+from zero.arena.match import Entry, Match, slots_for
+from zero.arena.results import Played
+from zero.engine.player import SearchPlayer
 from zero.go import Go
 from zero.nets.network import Network, Variables
-from zero.play.match import Entry, Match, slots_for
-from zero.play.player import SearchPlayer
-from zero.play.results import Played
 from zero.runtime import devices, hosts
 from zero.runtime.metrics import Metrics
 from zero.train.config import TrainConfig

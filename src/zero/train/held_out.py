@@ -10,12 +10,12 @@ import numpy as np
 from jax import Array
 from scipy.special import stdtrit
 
-from zero.data import sampling
-from zero.data.stored import Split
 from zero.errors import ZeroError
 from zero.go import position as rules
 from zero.nets.model import Model, load_model
 from zero.nets.network import Network, Variables
+from zero.supervised.data import sampling
+from zero.supervised.data.stored import Split
 
 DEFAULT_POSITIONS = 20_000
 _AT_ONCE, _EACH = 256, 8  # positions, and those from one game

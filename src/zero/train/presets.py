@@ -3,10 +3,10 @@
 import os
 from typing import Any, TypeVar
 
-from zero.data.stored import read_summary
 from zero.errors import ZeroError
 from zero.runtime import paths
 from zero.search.config import SCORE_WEIGHT
+from zero.supervised.data.stored import read_summary
 from zero.train.config import RunConfig, SupervisedConfig, TrainConfig
 
 Config = TypeVar("Config", bound=RunConfig)

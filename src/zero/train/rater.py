@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
+from zero.arena import elo
+from zero.arena.match import Entry, Match, most_slots
+from zero.arena.results import count
+from zero.engine.player import SearchPlayer
 from zero.nets.model import load_model
-from zero.play import elo
-from zero.play.match import Entry, Match, most_slots
-from zero.play.player import SearchPlayer
-from zero.play.results import count
 from zero.runtime import files
 from zero.runtime.run_directory import RunDirectory
 from zero.search.config import SearchConfig
@@ -17,7 +17,9 @@ from zero.train.storage import Counters
 
 FORMAT_VERSION = 1
 # Small, to afford many games, and the same in every run, whatever its self-play searches with.
-SEARCH = SearchConfig(algorithm="gumbel", simulations=4, root_moves=16, opening_moves=0)
+SEARCH = SearchConfig(
+    algorithm="gumbel", simulations=4, root_moves=16, opening_moves=0, score_weight=0
+)
 STEPS_BACK = (1, 2, 4)  # A model's opponents, counted back through the rated models.
 MAX_GAMES = 384  # for one model; a TPU's share would buy thousands, to be played on one chip
 # The run grows by this share between rated models, so ever longer fits come ever more rarely.

@@ -6,7 +6,7 @@ import math
 import jax
 import numpy as np
 
-from zero.go import records
+from zero import records
 from zero.nets.network import Variables
 from zero.runtime import devices, hosts
 from zero.runtime.metrics import Metrics

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 
 from flax import struct
 
-from zero.data.stored import counts_of
 from zero.errors import ZeroError
 from zero.go import State
 from zero.nets.model import Model, network_of
@@ -25,6 +24,7 @@ from zero.runtime.run_directory import RunDirectory
 from zero.search.driver import is_slim
 from zero.selfplay import endings
 from zero.selfplay.resignation import Tuner
+from zero.supervised.data.stored import counts_of
 from zero.train import warm_start
 from zero.train.config import Command, RunConfig, SupervisedConfig, TrainConfig, conflicts
 from zero.train.gate import Gate

@@ -7,15 +7,15 @@ import jax
 import numpy as np
 from jax import Array
 
-from zero.data import sampling
-from zero.data.sampling import Sample, Targets
-from zero.data.stored import Split
 from zero.errors import ZeroError
 from zero.go import Go
 from zero.go.position import Position
 from zero.nets.network import Network
 from zero.runtime import devices, hosts
 from zero.runtime.metrics import Metrics
+from zero.supervised.data import sampling
+from zero.supervised.data.sampling import Sample, Targets
+from zero.supervised.data.stored import Split
 from zero.train import examples, held_out
 from zero.train.config import SupervisedConfig
 from zero.train.examples import Examples

@@ -13,9 +13,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 
+from zero import records
 from zero.errors import ZeroError
-from zero.go import records, sgf
-from zero.players import load_model
+from zero.models import load_model
+from zero.records import sgf
 from zero.runtime import paths
 from zero.runtime.run_directory import RunDirectory
 from zero.web import games, guard, thinking, watching

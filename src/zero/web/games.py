@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from zero import records
+from zero.engine import count as counting
 from zero.errors import ZeroError
-from zero.go import BLACK, WHITE, handicap, records, sgf
+from zero.go import BLACK, WHITE, handicap
 from zero.go import position as rules
-from zero.go.game import MAX_SIZE, MIN_SIZE
 from zero.go.line import Line
-from zero.play import count as counting
+from zero.limits import MAX_SIZE, MIN_SIZE
+from zero.records import sgf
 
 Size = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
 Point = Annotated[int, Field(ge=0, le=MAX_SIZE**2)]

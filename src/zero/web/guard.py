@@ -6,7 +6,7 @@ import socket
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from zero.go.sgf import MAX_BYTES
+from zero.records.sgf import MAX_BYTES
 
 # The page may load nothing from elsewhere, and no other page may frame it.
 HEADERS = {

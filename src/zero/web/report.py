@@ -17,7 +17,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from zero.alphago.pipeline import STAGES
 from zero.errors import ZeroError
 from zero.go.line import Line
-from zero.players import load_model
+from zero.models import load_model
 from zero.runtime import metrics
 from zero.runtime.progress import clock
 from zero.runtime.run_directory import RunDirectory

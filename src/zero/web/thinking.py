@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from zero.engine.count import count
+from zero.engine.engine import Engine, EngineConfig
+from zero.engine.review import review
 from zero.go import BLACK
 from zero.go.line import Line
 from zero.nets.model import Model
-from zero.play.count import count
-from zero.play.engine import Engine, EngineConfig
-from zero.play.review import review
 from zero.players import engine_of, review_player
 from zero.web.games import Game
 

@@ -7,12 +7,13 @@ from typing import Any
 import jax
 import numpy as np
 
+from zero import records
 from zero.errors import ZeroError
-from zero.go import BLACK, State, records
+from zero.go import BLACK, State
 from zero.go import position as rules
 from zero.go.line import Line
+from zero.models import load_model
 from zero.nets.model import Model
-from zero.players import load_model
 from zero.runtime import files, metrics, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.runtime.series import Series

@@ -1,0 +1,1 @@
+"""Matches and ratings. This package is handed its players, and builds no network."""

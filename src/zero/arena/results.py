@@ -1,0 +1,114 @@
+"""How one game ended, and what a match's games add up to."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from zero import records
+from zero.arena import elo
+from zero.engine.player import Loss
+from zero.go import BLACK, WHITE, Go
+from zero.go.coordinates import COLOUR_LETTERS, COLOUR_NAMES
+from zero.runtime.intervals import score_interval
+
+
+@dataclasses.dataclass(frozen=True)
+class Forfeit:
+    game: int  # counted from 1, like the records
+    player: str
+    colour: str
+    cause: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Played:
+    game: Go
+    number: int  # from 0; the match's first player has Black in the even ones
+    names: tuple[str, str]  # Black's and White's
+    actions: tuple[int, ...]
+    ending: float | Loss  # Black's lead, or the loss of the side that was to move
+
+    @property
+    def _to_move(self) -> int:
+        return len(self.actions) % 2
+
+    @property
+    def first_colour(self) -> int:
+        return self.number % 2
+
+    @property
+    def points(self) -> float:
+        """The first player's: 1 for a win, 0.5 for a draw."""
+        if isinstance(self.ending, Loss):
+            return float(self._to_move != self.first_colour)
+        return float((self.ending > 0) == (self.first_colour == BLACK)) if self.ending else 0.5
+
+    @property
+    def forfeit(self) -> Forfeit | None:
+        if not isinstance(self.ending, Loss) or self.ending.letter == "R":
+            return None
+        loser = self._to_move
+        return Forfeit(self.number + 1, self.names[loser], COLOUR_NAMES[loser], self.ending.cause)
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.number + 1:04}.sgf"
+
+    def sgf(self) -> str:
+        if isinstance(self.ending, Loss):
+            result = f"{COLOUR_LETTERS[1 - self._to_move]}+{self.ending.letter}"
+            comment = f"{COLOUR_NAMES[self._to_move]} {self.ending.cause}"
+        else:
+            result, comment = records.result_text(self.ending), ""
+        return records.to_sgf(
+            self.actions,
+            size=self.game.size,
+            komi=self.game.komi,
+            black=self.names[BLACK],
+            white=self.names[WHITE],
+            result=result,
+            comment=comment,
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Counts:
+    games: int
+    wins: int
+    losses: int
+    draws: int
+
+
+@dataclasses.dataclass(frozen=True)
+class MatchResult(Counts):
+    """All for the first player. Intervals are 95%, and an Elo figure with no bound is None."""
+
+    distinct_games: int  # far fewer than `games` means that the result says little
+    score: float  # the share of the points, with half for a draw
+    score_interval: tuple[float, float]
+    elo: float | None
+    elo_interval: tuple[float | None, float | None]
+    as_black: Counts
+    as_white: Counts
+    forfeits: tuple[Forfeit, ...]  # of either player; they count as losses
+
+
+def count(points: Sequence[float]) -> Counts:
+    return Counts(len(points), points.count(1), points.count(0), points.count(0.5))
+
+
+def summarise(played: Sequence[Played]) -> MatchResult:
+    played = sorted(played, key=lambda game: game.number)
+    points = [game.points for game in played]
+    score = sum(points) / len(points)
+    low, high = score_interval(score, len(points))
+    return MatchResult(
+        **dataclasses.asdict(count(points)),
+        distinct_games=len({game.actions for game in played}),
+        score=score,
+        score_interval=(low, high),
+        elo=elo.difference(score),
+        elo_interval=(elo.difference(low), elo.difference(high)),
+        as_black=count([game.points for game in played if game.first_colour == BLACK]),
+        as_white=count([game.points for game in played if game.first_colour == WHITE]),
+        forfeits=tuple(game.forfeit for game in played if game.forfeit),
+    )

@@ -1,0 +1,1 @@
+"""One game in progress: the kept search, the clock, the count and the review."""

@@ -1,1 +1,0 @@
-"""Players and matches. It is handed its players, and builds no network."""

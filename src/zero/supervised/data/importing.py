@@ -1,0 +1,129 @@
+"""`zero dataset`: records and runs in, a data set out."""
+
+import collections
+import concurrent.futures
+import contextlib
+import functools
+import itertools
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import loky
+
+from zero.errors import ZeroError
+from zero.runtime import files, paths, process, progress, signals
+from zero.runtime.run_directory import RunDirectory
+from zero.supervised.data import exporting, parsing, replaying, sources
+from zero.supervised.data.game import Game, Skipped
+from zero.supervised.data.stored import Summary, Writer
+
+DEFAULT_HELD_OUT = 0.05
+_FILES_A_TASK = 32
+_MOST_WORKERS = 8  # One process replays all that they parse.
+
+Source = str | os.PathLike[str]
+
+
+def make_dataset(
+    inputs: Source | Sequence[Source], out: Source, *, held_out: float = DEFAULT_HELD_OUT
+) -> Summary:
+    """Reads SGF files, folders, archives (zip, tar) and run directories into the new folder `out`.
+
+    `held_out` is the share of the games to keep from training. A game's own moves decide which
+    side it falls on, so data sets with the same share hold out the same games.
+    """
+    if not 0 <= held_out <= 1:
+        raise ZeroError(f"held_out must be from 0 to 1, not {held_out}")
+    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    for source in inputs:
+        if not files.exists(paths.locate(source)):
+            raise ZeroError(f"there is no file or folder at {source}")
+    with contextlib.closing(_read(inputs)) as games:
+        return write_dataset(_checked(games), paths.local(out), held_out)
+
+
+def write_dataset(games: Iterable[Game | Skipped], out: Path, held_out: float) -> Summary:
+    seen: set[int] = set()
+    example = ""
+    with (
+        signals.stop_by_exception(),
+        _new_folder(out) as folder,
+        Writer(folder) as writer,
+        progress.counter("games", None) as count,
+    ):
+        for game in games:
+            if isinstance(game, Skipped):
+                writer.skip(game)
+                example = example or f"; the first is {game.name}: {game.detail or game.cause}"
+            elif (digest := game.digest()) in seen:
+                writer.skip(Skipped(game.name, "a duplicate"))
+            else:
+                seen.add(digest)
+                writer.add(game, is_held_out=digest < held_out * 2**64)
+            count()
+        if not seen:
+            causes = "; ".join(f"{cause}: {n}" for cause, n in writer.summary.skipped.items())
+            raise ZeroError(f"found no game to keep ({causes or 'there is no .sgf file'}){example}")
+        writer.finish()
+    return writer.summary
+
+
+@contextlib.contextmanager
+def _new_folder(out: Path) -> Iterator[Path]:
+    """It takes the name `out` only once it is whole."""
+    if out.is_file() or files.listing(out):
+        raise ZeroError(f"{out} is already in use; choose a new folder for the data set")
+    out = out.resolve()
+    files.make_folder(out.parent)
+    with paths.accessing("write", out):
+        beside = tempfile.mkdtemp(prefix=f"{out.name}.partial-", dir=out.parent)
+        try:
+            (folder := Path(beside, "data")).mkdir()
+            yield folder
+            folder.replace(out)
+        finally:
+            shutil.rmtree(beside)
+
+
+def _read(inputs: Sequence[Source]) -> Generator[Game | Skipped, None, None]:
+    runs = [source for source in inputs if _is_run(RunDirectory(source))]
+    for run in runs:
+        yield from exporting.games_of(RunDirectory(run))
+    others = (paths.local(source) for source in inputs if source not in runs)
+    yield from _parsed(itertools.chain.from_iterable(map(sources.records_in, others)))
+
+
+def _is_run(run: RunDirectory) -> bool:
+    return bool(run.replay.shards()) and run.read_config() is not None
+
+
+def _parsed(found: Iterator[sources.File | Skipped]) -> Iterator[Game | Skipped]:
+    """In their order, by other processes, which are never given much more than they have done."""
+    workers = min(process.cores(), _MOST_WORKERS)
+    leave_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    waiting: collections.deque[concurrent.futures.Future] = collections.deque()
+    # JAX's threads wouldn't survive a fork, and Python's own spawn would rerun a user's script.
+    with loky.ProcessPoolExecutor(workers, initializer=leave_ctrl_c) as pool:
+        while task := list(itertools.islice(found, _FILES_A_TASK)):
+            waiting.append(pool.submit(parsing.parse_files, task))
+            if len(waiting) > 8 * workers:
+                yield from waiting.popleft().result()
+        while waiting:
+            yield from waiting.popleft().result()
+
+
+def _checked(games: Iterable[Game | Skipped]) -> Iterator[Game | Skipped]:
+    by_size: dict[int, list[Game]] = collections.defaultdict(list)
+    for game in games:
+        if isinstance(game, Skipped):
+            yield game
+            continue
+        by_size[game.size].append(game)
+        if len(by_size[game.size]) == replaying.CHECKED_AT_ONCE:
+            yield from replaying.checked(by_size.pop(game.size))
+    for rest in by_size.values():
+        yield from replaying.checked(rest)

@@ -1,0 +1,173 @@
+"""A data set's folder: `dataset.json`, `skipped.tsv`, and three flat files for each board size.
+
+The flat files are mapped into memory, so a data set may be larger than that.
+"""
+
+import contextlib
+import csv
+import dataclasses
+import os
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from zero.errors import ZeroError
+from zero.runtime import files, paths
+from zero.supervised.data.game import Game, Skipped
+
+FORMAT_VERSION = 1
+SUMMARY, SKIPPED = "dataset.json", "skipped.tsv"
+_ABSENT = -1
+
+
+def _layouts(size: int) -> dict[str, np.dtype]:
+    """A row of each flat file. A game's moves are rows in a run, and so are any policies."""
+    game = [
+        ("first_move", "<i8"),
+        ("first_policy", "<i8"),
+        ("moves", "<i2"),
+        ("chosen", "<i2"),
+        ("to_play", "u1"),
+        ("is_held_out", "?"),
+        ("komi", "<f4"),
+        ("result", "<f4"),
+        ("setup", "u1", (-(-2 * size * size // 8),)),  # np.packbits
+        ("has_area", "?"),
+        ("area", "<u4", (2, size)),
+    ]
+    policy = np.dtype(("<f2", (size * size + 1,)))
+    return {"games": np.dtype(game), "moves": np.dtype("<i2"), "policies": policy}
+
+
+def _flat_file(folder: Path, size: int, name: str) -> Path:
+    return folder / f"{size}x{size}-{name}.bin"
+
+
+@dataclasses.dataclass
+class Counts:
+    games: int = 0
+    moves: int = 0
+    held_out: int = 0  # of the games
+    handicap: int = 0  # games with setup stones
+    no_result: int = 0  # games that teach moves but no value
+    policies: int = 0  # moves with a search's policy
+
+
+@dataclasses.dataclass
+class Summary:
+    sizes: dict[int, Counts] = dataclasses.field(default_factory=dict)
+    skipped: dict[str, int] = dataclasses.field(default_factory=dict)  # by cause
+
+
+class Writer(contextlib.ExitStack):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.summary = Summary()
+        self._folder = folder
+        self._files: dict[tuple[int, str], IO[bytes]] = {}
+        log = (folder / SKIPPED).open("w", encoding="utf-8", errors="replace", newline="")
+        self._skipped = csv.writer(self.enter_context(log), "excel-tab", lineterminator="\n")
+        self._skipped.writerow(Skipped._fields)
+
+    def skip(self, skipped: Skipped) -> None:
+        self._skipped.writerow(skipped)
+        self.summary.skipped[skipped.cause] = self.summary.skipped.get(skipped.cause, 0) + 1
+
+    def add(self, game: Game, is_held_out: bool) -> None:
+        counts = self.summary.sizes.setdefault(game.size, Counts())
+        row = (
+            counts.moves,
+            _ABSENT if game.policies is None else counts.policies,
+            len(game.actions),
+            game.chosen,
+            game.to_play,
+            is_held_out,
+            game.komi,
+            game.result,
+            np.packbits(game.setup),
+            game.area is not None,
+            0 if game.area is None else game.area,
+        )
+        self._append(game.size, "games", row)
+        self._append(game.size, "moves", game.actions)
+        if game.policies is not None:
+            self._append(game.size, "policies", game.policies)
+            counts.policies += len(game.policies)
+        counts.games += 1
+        counts.moves += len(game.actions)
+        counts.held_out += is_held_out
+        counts.handicap += bool(game.setup.any())
+        counts.no_result += bool(np.isnan(game.result))
+
+    def _append(self, size: int, name: str, rows: Any) -> None:
+        if (size, name) not in self._files:
+            path = _flat_file(self._folder, size, name)
+            self._files[size, name] = self.enter_context(path.open("wb"))
+        self._files[size, name].write(np.array(rows, _layouts(size)[name].base).tobytes())
+
+    def finish(self) -> None:
+        self.close()
+        files.write_json(self._folder / SUMMARY, FORMAT_VERSION, dataclasses.asdict(self.summary))
+
+
+def read_summary(folder: str | os.PathLike[str]) -> Summary:
+    path = paths.local(folder) / SUMMARY
+    if not files.exists(path):
+        raise ZeroError(f"{folder} is not a data set: `zero dataset` makes one from game records")
+    with files.reading_json(path, FORMAT_VERSION) as stored:
+        sizes = {int(size): Counts(**counts) for size, counts in stored["sizes"].items()}
+        return Summary(sizes, stored["skipped"])
+
+
+def counts_of(folder: str | os.PathLike[str], size: int) -> Counts:
+    sizes = read_summary(folder).sizes
+    if size not in sizes:
+        others = ", ".join(f"{each}x{each}" for each in sorted(sizes))
+        raise ZeroError(f"{folder} has no {size}x{size} games, only {others}")
+    return sizes[size]
+
+
+class Split:
+    """A data set's games of one size: those to train on, or those that are held out."""
+
+    def __init__(self, folder: str | os.PathLike[str], size: int, held_out: bool) -> None:
+        self.size = size
+        counts = counts_of(folder, size)
+        self._flat = {
+            name: _mapped(_flat_file(paths.local(folder), size, name), layout, rows)
+            for name, layout in _layouts(size).items()
+            if (rows := getattr(counts, name))
+        }
+        self._rows = np.flatnonzero(self._flat["games"]["is_held_out"] == held_out)
+        self.lengths = self._flat["games"]["moves"][self._rows].astype(np.int64)
+        self.chosen = self._flat["games"]["chosen"][self._rows].astype(np.int32)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: int) -> Game:
+        row, size = self._flat["games"][self._rows[index]], self.size
+
+        def rows_of(name: str, first: int) -> np.ndarray:
+            return self._flat[name][first : first + row["moves"]]
+
+        first_policy = row["first_policy"]
+        return Game(
+            name=f"game {self._rows[index] + 1}",
+            setup=np.unpackbits(row["setup"], count=2 * size**2).reshape(2, size, size) > 0,
+            to_play=int(row["to_play"]),
+            komi=float(row["komi"]),
+            actions=rows_of("moves", row["first_move"]),
+            result=float(row["result"]),
+            area=row["area"] if row["has_area"] else None,
+            policies=None if first_policy == _ABSENT else rows_of("policies", first_policy),
+            chosen=int(row["chosen"]),
+        )
+
+
+def _mapped(path: Path, layout: np.dtype, rows: int) -> np.ndarray:
+    with paths.accessing("read", path):
+        if path.stat().st_size != rows * layout.itemsize:
+            raise ZeroError(f"{path} is damaged: it should have {rows * layout.itemsize:,} bytes")
+        return np.asarray(np.memmap(path, layout, mode="r"))

@@ -1,0 +1,42 @@
+"""Positions whose status can be read off the diagram."""
+
+import numpy as np
+
+from tests.boards import FINISHED, line_of, vertex
+from zero.engine.count import count
+from zero.go.line import Line
+
+# The white chain at B9 and the black one at D9 share C9 and C8, and have no other liberty.
+SEKI = """
+    X O . X O . . O .
+    X O . X O O O O O
+    X O O X O . O . .
+    X X X O O O O . .
+    . X X X X O . . .
+    X X . . X O O O O
+    . X . . X X X X O
+    X X . . . . . X O
+    . X . . . . . X O
+"""
+
+
+def named(points):
+    return {vertex(point, len(points)) for point in np.flatnonzero(points)}
+
+
+def test_stones_inside_a_territory_are_dead():
+    counted = count(line_of(FINISHED))
+    assert named(counted.dead) == {"B8", "H3"}
+    assert not counted.seki.any()
+    assert counted.score(komi=7.5) == 45 - 36 - 7.5
+
+
+def test_both_sides_of_a_seki_live_and_own_none_of_its_liberties():
+    counted = count(line_of(SEKI))
+    assert not counted.dead.any()
+    assert named(counted.seki) == {"B9", "B8", "B7", "C7", "D9", "D8", "D7"}
+    assert named(counted.area == 0) == {"C9", "C8"}
+
+
+def test_the_empty_board_is_worth_the_komi():
+    assert count(Line.empty(9)).score(komi=7.5) == -7.5

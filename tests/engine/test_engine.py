@@ -1,0 +1,95 @@
+"""How the shipped model ends a game."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tests.boards import FINISHED, action, line_of
+from tests.engine.engines import engine
+from zero.go import BLACK, WHITE
+from zero.go.line import Line
+
+PASS = 81
+
+
+def play_on(engine, line, colour, komi=7.5, **options):
+    """Against an opponent who only passes, until the engine passes too."""
+    for _ in range(30):
+        line = line.play(1 - colour, PASS)
+        chosen = engine.choose(line, colour, komi, **options)
+        if chosen == PASS:
+            return line
+        line = line.play(colour, chosen)
+    raise AssertionError("the engine never passed")
+
+
+def test_the_winner_answers_a_pass_with_a_pass():
+    assert engine().choose(line_of(FINISHED).play(WHITE, PASS), BLACK, 7.5) == PASS
+
+
+def test_the_loser_does_not_play_on_for_ever():
+    assert play_on(engine(), line_of(FINISHED), WHITE).moves < 10
+
+
+def test_a_close_loser_does_not_fill_its_own_territory():
+    close = """
+        . X . X X O O . O
+        X X X X X O O O O
+        . . . X X O . . .
+        . O . X X O . X .
+        . . . X X O . . .
+        X X X X X O O O O
+        . . . X X O . . .
+        . . . X X O . . .
+        . . . X X O . . .
+    """
+    assert engine().choose(line_of(close).play(BLACK, PASS), WHITE, 7.5) == PASS
+
+
+def test_for_a_strict_referee_it_captures_the_dead_before_passing():
+    start = line_of(FINISHED)
+    for end in (
+        play_on(engine(capture_dead=True), start, BLACK),
+        play_on(engine(), start, BLACK, capture_dead=True),
+    ):
+        assert end.board.flat[action("B8", 9)] != -1
+        assert (end.board[start.board == 1] == 1).sum() >= (start.board == 1).sum() - 1
+
+
+@pytest.mark.parametrize("seconds", [math.inf, 0])
+def test_an_early_pass_is_not_answered_even_with_no_time_to_count(seconds):
+    line = Line.empty(9).play(BLACK, action("E5", 9)).play(WHITE, PASS)
+    assert engine().choose(line, BLACK, 7.5, seconds=seconds) not in (PASS, None)
+
+
+def test_it_resigns_only_after_three_hopeless_moves_and_only_if_allowed():
+    def choices(engine):
+        line = line_of(FINISHED)
+        for point in ("A9", "A5", "C2"):
+            line = line.play(BLACK, action(point, 9))
+            yield engine.choose(line, WHITE, komi=-20)
+
+    assert [chosen is None for chosen in choices(engine(resign=0.2))] == [False, False, True]
+    assert None not in choices(engine(resign=0))
+
+
+def test_a_seed_fixes_the_game_and_without_one_games_differ():
+    def opening(seed):
+        player, line = engine(seed=seed), Line.empty(9)
+        for _ in range(8):
+            line = line.play(line.to_play, player.choose(line, line.to_play, 7.5))
+        return line.board.tobytes()
+
+    first = opening(3)
+    assert opening(3) == first
+    assert any(opening(None) != first for _ in range(20))
+
+
+def test_it_never_repeats_a_board():
+    """Allowed only the ko's recapture and one other point, it takes the other."""
+    line = Line.empty(9)
+    for point in ["D5", "F6", "E6", "G5", "E4", "F4", "A1", "E5", "F5"]:
+        line = line.play(line.to_play, action(point, 9))
+    allowed = np.isin(np.arange(82), [action("E5", 9), action("J9", 9)])
+    assert engine().choose(line, WHITE, 7.5, allowed=allowed) == action("J9", 9)

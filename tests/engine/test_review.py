@@ -1,0 +1,110 @@
+import types
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from sgfmill import sgf
+
+from tests.boards import action
+from zero.engine.player import SearchPlayer
+from zero.engine.review import BATCH, MoveReview, review
+from zero.engine.review_formats import annotate, as_json, table_row
+from zero.go import BLACK, WHITE, bitboard
+from zero.go.position import mover_sign
+from zero.records.record import parse_record
+from zero.search.config import SearchConfig
+
+
+def count_stones(positions):
+    """An evaluator to which each stone of a lead is worth 5% of the games."""
+    black, white = bitboard.unpack(positions.boards[:, 0]).sum(axis=(2, 3)).T
+    value = jax.vmap(mover_sign)(positions) * (black - white - positions.komi) / 10
+    return jnp.zeros((len(value), positions.size**2 + 1)), jnp.tanh(value)
+
+
+class Counter:
+    """A player that doesn't look ahead, and always likes A5."""
+
+    def __init__(self):
+        self.batches = []
+
+    def search(self, positions, key, explore):
+        assert not explore.any()
+        self.batches.append(len(positions.moves))
+        value = jnp.arctanh(count_stones(positions)[1])
+        return types.SimpleNamespace(action=np.zeros(len(value), int), value=value)
+
+
+def reviewed(nodes, player, komi=0):
+    return list(review(parse_record(f"(;SZ[5]{nodes})".encode()).line, komi, player))
+
+
+def test_win_rates_are_blacks_after_each_move():
+    moves = reviewed(";B[bb];B[cc];W[dd];AB[ea:ec];W[];B[aa]", Counter(), komi=1)
+    assert [move.number for move in moves] == [1, 2, 3, 4, 5]
+    assert [move.colour for move in moves] == [BLACK, BLACK, WHITE, WHITE, BLACK]
+    assert [move.action for move in moves] == [6, 12, 18, 25, 0]
+    rates = [move.black_win_rate for move in moves]
+    assert rates == pytest.approx([0.5, 0.55, 0.5, 0.65, 0.7], abs=1e-5)
+    # No move lost a stone, and the stones that were set up are not White's fault.
+    assert [move.loss for move in moves] == pytest.approx([0] * 5, abs=1e-5)
+
+
+def test_each_position_is_searched_once_in_batches_of_one_size():
+    player = Counter()
+    assert len(reviewed(";B[];W[]" * BATCH, player)) == 2 * BATCH
+    assert player.batches == [BATCH] * 3
+    assert reviewed("AB[aa]", player) == []
+
+
+@pytest.mark.parametrize(("own", "other"), ["BW", "WB"])
+def test_a_search_finds_the_capture_that_was_missed(own, other):
+    config = SearchConfig(algorithm="puct", simulations=64, unvisited_penalty=0)
+    player = SearchPlayer(jax.tree_util.Partial(count_stones), config)
+    # Four stones have their last liberty at E5.
+    setup = f"A{other}[aa:da]A{own}[ab:db]"
+    (missed,) = reviewed(f"{setup};{own}[]", player)
+    (taken,) = reviewed(f"{setup};{own}[ea]", player)
+    assert missed.best_action == taken.best_action == action("E5", 5)
+    assert missed.loss > 0.05
+    assert taken.loss == 0
+    assert (taken.black_win_rate > missed.black_win_rate) == (own == "B")
+
+
+RECORD = (
+    "(;SZ[5]CA[GB2312]PB[古力]XY[kept]C[a\\] [b];B[aa]C[Fine.]TR[aa]"
+    "(;W[bb];C[Pause.];B[cc];W[];AB[ee]B[ed])(;W[dd]C[Or this.];B[de]))"
+).encode("gbk")
+MOVES = [
+    MoveReview(1, BLACK, 0, 0.5, 0, 0.0),
+    MoveReview(2, WHITE, 6, 0.75, 18, 0.25),  # The record has this variation already.
+    MoveReview(3, BLACK, 12, 0.25, 1, 0.5),
+    MoveReview(4, WHITE, 25, 0.26, 1, 0.01),
+    MoveReview(5, BLACK, 19, 0.0, 1, 0.26),
+]
+
+
+def test_an_annotated_record_keeps_what_it_had():
+    game = sgf.Sgf_game.from_bytes(annotate(parse_record(RECORD), MOVES, 7.5).encode())
+    root, first, second, pause, third, fourth, fifth = game.get_main_sequence()
+    assert (root.get("PB"), root.get("XY"), first.get("TR")) == ("古力", "kept", {(4, 0)})
+    assert root.get("C") == "a] [b\n\nZero: reviewed with komi 7.5."
+    assert first.get("C") == "Fine.\n\nZero: Black's win rate is 50.0%. Best move."
+    assert second.get("C") == "Zero: Black's win rate is 75.0%. Best was D2. White lost 25.0%."
+    rates = [node.get("SBKV") for node in (first, second, third, fourth, fifth)]
+    assert rates == ["50.00", "75.00", "25.00", "26.00", "0.00"]
+    assert (len(first), first[1].get("C"), len(first[1])) == (2, "Or this.", 1)
+    assert [child.get_move() for child in pause] == [("b", (2, 2)), ("b", (4, 1))]
+    assert (pause.get("C"), len(third), len(fourth)) == ("Pause.", 1, 1)
+
+
+def test_a_second_review_replaces_the_first():
+    once = annotate(parse_record(RECORD), MOVES, 7.5)
+    assert annotate(parse_record(once.encode()), MOVES, 7.5) == once
+
+
+def test_table_and_json():
+    assert table_row(MOVES[1], 5).split() == ["2", "W", "B4", "75.0%", "D2", "25.0%"]
+    row = {"number": 4, "colour": "W", "move": "pass", "black_win_rate": 0.26, "best_move": "B5"}
+    assert as_json(MOVES[3:4], 5, 7.5) == {"size": 5, "komi": 7.5, "moves": [row | {"loss": 0.01}]}
