@@ -7,12 +7,12 @@ import zero
 from zero.nets import winograd
 
 
-@pytest.mark.parametrize("size", [9, 13, 14])
+@pytest.mark.parametrize("size", [2, 5, 9])
 def test_tiles_give_the_plain_convolution(size):
     chance = np.random.default_rng(size)
     features = chance.normal(size=(2, size, size, 3)).astype(np.float32)
     kernel = chance.normal(size=(3, 3, 3, 4)).astype(np.float32)
-    found = np.asarray(winograd.by_tiles(features, kernel))
+    found = np.asarray(winograd.by_transforms(features, kernel))
     padded = np.pad(features, [(0, 0), (1, 1), (1, 1), (0, 0)])
     for board, channel in np.ndindex(2, 4):
         plain = scipy.signal.correlate(padded[board], kernel[..., channel], "valid")[..., 0]

@@ -31,7 +31,7 @@ class Convolution(nn.Module):
             use_bias=not self.batch_norm,
             kernel_init=nn.initializers.he_normal(),
             dtype=self.dtype,
-            conv_general_dilated=None if train or self.width == 1 else winograd.convolve,
+            conv_general_dilated=winograd.convolve if self.width == 3 else None,
             name="conv",
         )(features)
         if not self.batch_norm:

@@ -15,10 +15,14 @@ _ZEROS = nn.initializers.zeros
 _HE = nn.initializers.he_normal()
 
 
-def _conv(channels: int, start: Any, dtype: Any, train: bool, name: str) -> nn.Conv:
-    way = None if train else winograd.convolve  # Its gradient is slower than the plain one's.
+def _conv(channels: int, kernel_init: Any, dtype: Any, name: str) -> nn.Conv:
     return nn.Conv(
-        channels, (3, 3), kernel_init=start, dtype=dtype, conv_general_dilated=way, name=name
+        channels,
+        (3, 3),
+        kernel_init=kernel_init,
+        dtype=dtype,
+        conv_general_dilated=winograd.convolve,
+        name=name,
     )
 
 
@@ -57,12 +61,12 @@ class ResidualBlock(nn.Module):
     def __call__(self, trunk: Array, train: bool) -> Array:
         channels, dtype = self.config.channels, self.dtype
         hidden = Activation(self.config.batch_norm, dtype, name="before")(trunk, train)
-        hidden = _conv(channels, _HE, dtype, train, "first")(hidden)
+        hidden = _conv(channels, _HE, dtype, "first")(hidden)
         if self.pools:
             pooled = global_pool(nn.relu(hidden[..., : channels // 4]))
             hidden += nn.Dense(channels, dtype=dtype, name="pooled")(pooled)[:, None, None]
         hidden = Activation(self.config.batch_norm, dtype, name="between")(hidden, train)
-        return trunk + _conv(channels, _ZEROS, dtype, train, "second")(hidden)
+        return trunk + _conv(channels, _ZEROS, dtype, "second")(hidden)
 
 
 class ResNet(nn.Module):
@@ -74,7 +78,7 @@ class ResNet(nn.Module):
         """`planes` is [B, size, size, C], and `komi` the points that the mover receives, [B]."""
         config, dtype = self.config, self.dtype
         batch, size = planes.shape[:2]
-        trunk = _conv(config.channels, _HE, dtype, train, "stem")(planes)
+        trunk = _conv(config.channels, _HE, dtype, "stem")(planes)
         for index in range(config.blocks):
             block = ResidualBlock(config, index % 2 == 1, dtype, name=f"block{index}")
             trunk = block(trunk, train)

@@ -1,10 +1,10 @@
-"""A 3x3 convolution by Winograd's F(3x3, 3x3) (Lavin and Gray 2016), for CPUs.
+"""A 3x3 convolution by Winograd's algorithm (Lavin and Gray 2016), for small boards on a CPU.
 
-It makes each 3x3 tile of the output with 25 products where the plain way takes 81:
-`A [(G kernel G') * (B tile B')] A'`, for a 5x5 tile of the input.
+The whole board is one tile: the output is `A [(G kernel G') * (B board B')] A'`. On 9x9 that takes
+121 products of channel matrices where the plain convolution takes 729. Every step is one dense
+matrix product, so the program is small and compiles quickly.
 """
 
-import math
 from typing import Any
 
 import jax
@@ -14,55 +14,59 @@ from jax import Array
 
 from zero.runtime import devices
 
-
-def _values_at_points(terms: int) -> np.ndarray:
-    """Evaluates a polynomial at 0, 1, -1, 2 and infinity, [5, terms]."""
-    return np.vstack([np.vander([0, 1, -1, 2], terms, increasing=True), np.eye(terms)[-1]])
-
-
-_G = _values_at_points(3)
-_A = _G.T
-_B = np.linalg.inv(_values_at_points(5)).T.round(12)
+# Rounding errors grow tenfold with every two lines. On 9x9 they are 3e-5 of a typical output.
+_LARGEST_BOARD = 9
+# Below these, the transforms cost as much as they save.
+_SMALLEST_BATCH, _FEWEST_CHANNELS = 32, 32
 
 
 def convolve(features: Array, kernel: Array, *arguments: Any, **options: Any) -> Array:
-    """For `nn.Conv` with a 3x3 kernel. Takes whichever way is faster for inference."""
+    """The `conv_general_dilated` of a 3x3 `nn.Conv`. It takes whichever way is faster."""
     batch, size = features.shape[:2]
-    # Below these, the transforms cost as much as they save.
-    is_large = size >= 9 and kernel.shape[-1] >= 32 and batch * size**2 >= 2500
-    if devices.platform() == "cpu" and is_large:
-        return by_tiles(features, kernel)
+    is_large = batch >= _SMALLEST_BATCH and kernel.shape[-1] >= _FEWEST_CHANNELS
+    if devices.platform() == "cpu" and size <= _LARGEST_BOARD and is_large:
+        return by_transforms(features, kernel)
     return jax.lax.conv_general_dilated(features, kernel, *arguments, **options)
 
 
-@jax.jit
-def by_tiles(features: Array, kernel: Array) -> Array:
+def by_transforms(features: Array, kernel: Array) -> Array:
     """[B, size, size, C] and [3, 3, C, D] to [B, size, size, D], with zeros beyond the edge."""
-    size = features.shape[1]
-    kernels = jnp.einsum("ai,bj,ijcd->abcd", _G, _G, kernel).astype(kernel.dtype)
-    rows = [
-        _join([tiles @ kernels[a, b] for b, tiles in enumerate(_split(row, axis=2))], size, axis=2)
-        for a, row in enumerate(_split(features, axis=1))
-    ]
-    return _join(rows, size, axis=1)
+    # These are two calls so that `runtime.hoisting` can move the first out of a search's loop.
+    return _multiply(features, _transform_kernel(kernel, features.shape[1]))
 
 
-def _split(features: Array, axis: int) -> list[Array]:
-    """Applies B along one axis. Each of the five results has an entry for each tile there."""
-    size = features.shape[axis]
-    covered = 3 * math.ceil(size / 3)
-    padded = jnp.pad(features, [(1, covered - size + 1) if n == axis else (0, 0) for n in range(4)])
-    return _mix(_B, [jax.lax.slice_in_dim(padded, n, n + covered - 2, 3, axis) for n in range(5)])
+@jax.jit(static_argnums=1)
+def _transform_kernel(kernel: Array, size: int) -> Array:
+    """G kernel G', [(size + 2)^2, C, D]."""
+    g = _evaluation_matrix(size + 2, terms=3)
+    flat = np.kron(g, g).astype(kernel.dtype) @ kernel.reshape(9, -1)
+    return flat.reshape(-1, *kernel.shape[2:])
 
 
-def _join(parts: list[Array], size: int, axis: int) -> Array:
-    """Applies A along one axis, and lays the tiles side by side."""
-    joined = jax.lax.collapse(jnp.stack(_mix(_A, parts), axis + 1), axis, axis + 2)
-    return jax.lax.slice_in_dim(joined, 0, size, axis=axis)
+@jax.jit
+def _multiply(features: Array, kernels: Array) -> Array:
+    batch, size, _, channels = features.shape
+    points = size + 2
+    a = _evaluation_matrix(points, terms=size).T
+    # The first and last columns would only meet the zeros beyond the edge.
+    b = np.linalg.inv(_evaluation_matrix(points, terms=points)).T[:, 1:-1]
+    boards = _on_both_axes(b, features.transpose(1, 2, 0, 3).reshape(size, size, -1))
+    products = boards.reshape(-1, batch, channels) @ kernels
+    output = _on_both_axes(a, products.reshape(points, points, -1))
+    return output.reshape(size, size, batch, -1).transpose(2, 0, 1, 3)
 
 
-def _mix(matrix: np.ndarray, parts: list[Array]) -> list[Any]:
-    """The matrix times the parts, written out so that its zeros cost nothing."""
-    return [
-        sum(w * part for w, part in zip(row, parts, strict=True) if w) for row in matrix.tolist()
-    ]
+def _on_both_axes(matrix: np.ndarray, grids: Array) -> Array:
+    """matrix grid matrix', from [m, n] and [n, n, N] to [m, m, N]. It transposes nothing."""
+    (m, n), matrix = matrix.shape, matrix.astype(grids.dtype)
+    rows = jnp.matmul(matrix, grids.reshape(n, -1)).reshape(m, n, -1)
+    return jnp.matmul(np.broadcast_to(matrix, (m, m, n)), rows)
+
+
+def _evaluation_matrix(points: int, terms: int) -> np.ndarray:
+    """Evaluates a polynomial at the tangents of equally spaced angles, [points, terms].
+
+    Each row is scaled by a power of its angle's cosine. These points keep rounding errors small.
+    """
+    angles, powers = np.pi * np.arange(points)[:, None] / points, np.arange(terms)
+    return np.sin(angles) ** powers * np.cos(angles) ** powers[::-1]
