@@ -57,10 +57,11 @@ class Go:
     ) -> State:
         """A new game. `black` and `white` are setup stones, each bool[size, size]."""
         stones = jnp.stack([self._pack(black), self._pack(white)])
-        if not isinstance(stones, jax.core.Tracer) and not (black is None and white is None):
+        is_empty = black is None and white is None
+        if not is_empty and not isinstance(stones, jax.core.Tracer):
             _check_setup(stones)
-        komi = self.komi if komi is None else komi
-        return _init(stones, _colour(to_play), jnp.asarray(komi, jnp.float32))
+        komi = jnp.asarray(self.komi if komi is None else komi, jnp.float32)
+        return _init(stones, _colour(to_play), komi, is_empty)
 
     def step(self, state: State, action: ArrayLike) -> State:
         """Plays an action. A finished game stays as it is.
@@ -141,10 +142,14 @@ def breathing(stones: Array) -> Array:
     return bitboard.flood(bitboard.adjacent(empty, stones), stones)
 
 
-@jax.jit
-def _init(stones: Array, to_play: Array, komi: Array) -> State:
-    position = rules.set_up(stones, to_play, komi)
+def begin(position: Position) -> State:
+    """A game that starts from this position."""
     return State(position, superko.start(position))
+
+
+@jax.jit(static_argnums=3)
+def _init(stones: Array, to_play: Array, komi: Array, is_empty: bool) -> State:
+    return begin(rules.set_up(stones, to_play, komi, stones[BLACK] if is_empty else None))
 
 
 @jax.jit

@@ -29,25 +29,32 @@ def count(stones: Array) -> Array:
     }
     walls = {step: (other != colour) * none for step, other in beside.items()}
 
-    def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        least = before = carry[0]
-        for step, other in _beside(before, size).items():
+    def spread(least: Array) -> Array:
+        for step, other in _beside(least, size).items():
             least = jnp.minimum(least, other | walls[step])
-        return least, jnp.max(least ^ before) > 0
+        return least
 
-    def ends(after: Array, before: Array) -> tuple[Array, Array]:
-        least = jnp.full((2, *colour.shape), none)  # The last is kept inverted.
+    def spread_twice(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        once = spread(carry[0])
+        twice = spread(once)
+        return twice, jnp.max(once ^ twice) > 0
+
+    def count_ends(bounds: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
+        """Finds the first and last liberty between the bounds, and counts them."""
+        after, before = bounds
+        least = jnp.full((2, *colour.shape), none)  # The last liberty is kept inverted.
         for step, other in beside.items():
             point = (number + step).astype(dtype)
             is_liberty = (colour > 0) & (other == 0) & (after < point) & (point < before)
             least = jnp.where(is_liberty, jnp.minimum(least, np.stack([point, ~point])), least)
         with jax.named_scope("chains"):
-            least = jax.lax.while_loop(lambda carry: carry[1], spread, (least, jnp.bool(True)))[0]
-        return least[0], ~least[1]
+            least = jax.lax.while_loop(lambda carry: carry[1], spread_twice, (least, True))[0]
+        first, last = least[0], ~least[1]
+        return (first, last), (first <= last).astype(jnp.int8) + (first < last)
 
-    outer = ends(jnp.zeros_like(none), jnp.asarray(none))
-    counts = [(a <= b).astype(jnp.int16) + (a < b) for a, b in (outer, ends(*outer))]
-    return (counts[0] + counts[1]).T.reshape(*stones.shape[:-2], size, size)
+    unbounded = jnp.zeros_like(colour), jnp.full_like(colour, none)
+    outer, inner = jax.lax.scan(count_ends, unbounded, length=2)[1]
+    return (outer + inner).T.reshape(*stones.shape[:-2], size, size)
 
 
 @count.def_vmap

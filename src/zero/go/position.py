@@ -33,11 +33,14 @@ def max_moves(size: int) -> int:
     return 2 * size * size
 
 
-def set_up(stones: Array, to_play: Array, komi: Array) -> Position:
-    """A position with no past. `stones` is uint32[2, size]."""
+def set_up(stones: Array, to_play: Array, komi: Array, atari: Array | None = None) -> Position:
+    """A position with no past. `stones` is uint32[2, size].
+
+    A caller that knows the stones in `atari` saves compiling the loops that find them.
+    """
     return Position(
         boards=jnp.zeros((HISTORY, *stones.shape), jnp.uint32).at[0].set(stones),
-        atari=find_atari(stones),
+        atari=find_atari(stones) if atari is None else atari,
         ko=jnp.zeros_like(stones[BLACK]),
         to_play=to_play,
         komi=komi,

@@ -6,8 +6,9 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from zero.nets import winograd
+from zero.nets import layout as layouts
 from zero.nets.config import NetworkConfig
+from zero.nets.layout import Layout
 from zero.nets.prediction import Prediction
 from zero.runtime import devices
 
@@ -15,30 +16,54 @@ _ZEROS = nn.initializers.zeros
 _HE = nn.initializers.he_normal()
 
 
-def _conv(channels: int, kernel_init: Any, dtype: Any, name: str) -> nn.Conv:
-    return nn.Conv(
-        channels,
-        (3, 3),
-        kernel_init=kernel_init,
-        dtype=dtype,
-        conv_general_dilated=winograd.convolve,
-        name=name,
-    )
-
-
-def global_pool(features: Array) -> Array:
+def global_pool(features: Array, board_axes: tuple[int, int] = (1, 2)) -> Array:
     """[B, size, size, C] to [B, 3 * C], as in KataGo (Wu 2019).
 
-    The mean, the maximum, and the mean scaled by the board's width: a lead in points depends
-    on the size of the board as well as on one's share of it.
+    It gives the mean, the maximum, and the mean scaled by the board's width, because a lead in
+    points depends on the size of the board as well as on one's share of it.
     """
-    mean = features.mean(axis=(1, 2))
-    return jnp.concatenate([mean, features.max(axis=(1, 2)), mean * features.shape[1] / 9], -1)
+    mean, size = features.mean(axis=board_axes), features.shape[1]
+    return jnp.concatenate([mean, features.max(axis=board_axes), mean * size / 9], -1)
+
+
+class Convolution(nn.Module):
+    """A 3x3 convolution in either layout, with the weights of an `nn.Conv`."""
+
+    layout: Layout
+    channels: int
+    kernel_init: Any
+    dtype: Any
+
+    @nn.compact
+    def __call__(self, features: Array) -> Array:
+        inputs = self.layout.grid(features).shape[-1]
+        kernel = self.param("kernel", self.kernel_init, (3, 3, inputs, self.channels))
+        bias = self.param("bias", _ZEROS, (self.channels,))
+        features, kernel, bias = (each.astype(self.dtype) for each in (features, kernel, bias))
+        return self.layout.convolve(features, kernel) + self.layout.everywhere(bias)
+
+
+class AddPooled(nn.Module):
+    """Adds a bias that a dense layer makes by pooling the first quarter of the channels."""
+
+    layout: Layout
+    dtype: Any
+
+    @nn.compact
+    def __call__(self, features: Array) -> Array:
+        layout, grid = self.layout, self.layout.grid(features)
+        channels = grid.shape[-1]
+        pooled = global_pool(nn.relu(grid[..., : channels // 4]), layout.board_axes)
+        kernel = self.param("kernel", nn.initializers.lecun_normal(), (pooled.shape[-1], channels))
+        bias = self.param("bias", _ZEROS, (channels,)).astype(self.dtype)
+        # The bias is spread on its own, so that a search can do that once, before its loop.
+        return features + layout.everywhere(pooled @ kernel.astype(self.dtype)) + layout.everywhere(bias)
 
 
 class Activation(nn.Module):
     """ReLU, after batch normalisation if that is on."""
 
+    layout: Layout
     batch_norm: bool
     dtype: Any
 
@@ -46,27 +71,28 @@ class Activation(nn.Module):
     def __call__(self, features: Array, train: bool) -> Array:
         if self.batch_norm:
             norm = nn.BatchNorm(momentum=0.9, axis_name=devices.AXIS, dtype=self.dtype)
-            features = norm(features, use_running_average=not train)
+            normalised = norm(self.layout.grid(features), use_running_average=not train)
+            features = normalised.reshape(features.shape)
         return nn.relu(features)
 
 
 class ResidualBlock(nn.Module):
     """A pre-activation block. It starts as the identity, so a tower trains without a norm."""
 
+    layout: Layout
     config: NetworkConfig
-    pools: bool
+    pools: bool  # whether it adds a bias that is pooled from the whole board
     dtype: Any
 
     @nn.compact
     def __call__(self, trunk: Array, train: bool) -> Array:
-        channels, dtype = self.config.channels, self.dtype
-        hidden = Activation(self.config.batch_norm, dtype, name="before")(trunk, train)
-        hidden = _conv(channels, _HE, dtype, "first")(hidden)
+        layout, channels, dtype = self.layout, self.config.channels, self.dtype
+        hidden = Activation(layout, self.config.batch_norm, dtype, name="before")(trunk, train)
+        hidden = Convolution(layout, channels, _HE, dtype, name="first")(hidden)
         if self.pools:
-            pooled = global_pool(nn.relu(hidden[..., : channels // 4]))
-            hidden += nn.Dense(channels, dtype=dtype, name="pooled")(pooled)[:, None, None]
-        hidden = Activation(self.config.batch_norm, dtype, name="between")(hidden, train)
-        return trunk + _conv(channels, _ZEROS, dtype, "second")(hidden)
+            hidden = AddPooled(layout, dtype, name="pooled")(hidden)
+        hidden = Activation(layout, self.config.batch_norm, dtype, name="between")(hidden, train)
+        return trunk + Convolution(layout, channels, _ZEROS, dtype, name="second")(hidden)
 
 
 class ResNet(nn.Module):
@@ -78,17 +104,18 @@ class ResNet(nn.Module):
         """`planes` is [B, size, size, C], and `komi` the points that the mover receives, [B]."""
         config, dtype = self.config, self.dtype
         batch, size = planes.shape[:2]
-        trunk = _conv(config.channels, _HE, dtype, "stem")(planes)
+        layout = layouts.fastest(batch, size, config.channels)
+        trunk = Convolution(layout, config.channels, _HE, dtype, name="stem")(layout.of(planes))
         for index in range(config.blocks):
-            block = ResidualBlock(config, index % 2 == 1, dtype, name=f"block{index}")
+            block = ResidualBlock(layout, config, index % 2 == 1, dtype, name=f"block{index}")
             trunk = block(trunk, train)
-        trunk = Activation(config.batch_norm, dtype, name="top")(trunk, train)
+        trunk = layout.grid(Activation(layout, config.batch_norm, dtype, name="top")(trunk, train))
 
         local = nn.relu(nn.Dense(config.channels, dtype=dtype, name="local")(trunk))
-        pooled = global_pool(local.astype(jnp.float32))
+        pooled = global_pool(local.astype(jnp.float32), layout.board_axes)
         whole = nn.relu(nn.Dense(2 * config.channels, name="whole")(pooled))
         # Zeros make the untrained policy uniform and every point's owner unknown.
-        points = nn.Dense(2, kernel_init=_ZEROS, name="points")(local)  # [B, size, size, 2]
+        points = layout.boards(nn.Dense(2, kernel_init=_ZEROS, name="points")(local))
         pass_logit, value_logit, third = nn.Dense(3, kernel_init=_ZEROS, name="board")(whole).T
         if config.counts:
             # A game gives one result to learn from, but an owner for every point. So the network

@@ -20,19 +20,34 @@ _LARGEST_BOARD = 9
 _SMALLEST_BATCH, _FEWEST_CHANNELS = 32, 32
 
 
+def is_faster(batch: int, size: int, channels: int) -> bool:
+    """Whether to take Winograd's convolution, rather than the plain one, for such an output."""
+    is_large = batch >= _SMALLEST_BATCH and channels >= _FEWEST_CHANNELS
+    return devices.platform() == "cpu" and size <= _LARGEST_BOARD and is_large
+
+
 def convolve(features: Array, kernel: Array, *arguments: Any, **options: Any) -> Array:
     """The `conv_general_dilated` of a 3x3 `nn.Conv`. It takes whichever way is faster."""
     batch, size = features.shape[:2]
-    is_large = batch >= _SMALLEST_BATCH and kernel.shape[-1] >= _FEWEST_CHANNELS
-    if devices.platform() == "cpu" and size <= _LARGEST_BOARD and is_large:
-        return by_transforms(features, kernel)
+    if is_faster(batch, size, kernel.shape[-1]):
+        return from_points(by_transforms(to_points(features), kernel), batch)
     return jax.lax.conv_general_dilated(features, kernel, *arguments, **options)
 
 
+def to_points(features: Array) -> Array:
+    """[B, size, size, C] to [size, size, B * C], which has one long vector for each point."""
+    return jax.lax.collapse(features.transpose(1, 2, 0, 3), 2)
+
+
+def from_points(features: Array, batch: int) -> Array:
+    """Undoes `to_points`."""
+    return features.reshape(*features.shape[:2], batch, -1).transpose(2, 0, 1, 3)
+
+
 def by_transforms(features: Array, kernel: Array) -> Array:
-    """[B, size, size, C] and [3, 3, C, D] to [B, size, size, D], with zeros beyond the edge."""
+    """[size, size, B * C] and [3, 3, C, D] to [size, size, B * D], with zeros beyond the edge."""
     # These are two calls so that `runtime.hoisting` can move the first out of a search's loop.
-    return _multiply(features, _transform_kernel(kernel, features.shape[1]))
+    return _multiply(features, _transform_kernel(kernel, len(features)))
 
 
 @jax.jit(static_argnums=1)
@@ -45,22 +60,25 @@ def _transform_kernel(kernel: Array, size: int) -> Array:
 
 @jax.jit
 def _multiply(features: Array, kernels: Array) -> Array:
-    batch, size, _, channels = features.shape
-    points = size + 2
-    a = _evaluation_matrix(points, terms=size).T
-    # The first and last columns would only meet the zeros beyond the edge.
-    b = np.linalg.inv(_evaluation_matrix(points, terms=points)).T[:, 1:-1]
-    boards = _on_both_axes(b, features.transpose(1, 2, 0, 3).reshape(size, size, -1))
-    products = boards.reshape(-1, batch, channels) @ kernels
-    output = _on_both_axes(a, products.reshape(points, points, -1))
-    return output.reshape(size, size, batch, -1).transpose(2, 0, 1, 3)
+    size, points = len(features), len(features) + 2
+    a = _evaluation_matrix(points, terms=size).T.astype(features.dtype)
+    # The first and last columns of B would only meet the zeros beyond the edge.
+    b = np.linalg.inv(_evaluation_matrix(points, terms=points)).T[:, 1:-1].astype(features.dtype)
+    # In this order, XLA transposes nothing, and the callers' arithmetic needs no reshaping.
+    boards = _along_rows(b, _along_columns(b, features))
+    products = boards.reshape(points**2, -1, kernels.shape[1]) @ kernels
+    return _along_columns(a, _along_rows(a, products.reshape(points, points, -1)))
 
 
-def _on_both_axes(matrix: np.ndarray, grids: Array) -> Array:
-    """matrix grid matrix', from [m, n] and [n, n, N] to [m, m, N]. It transposes nothing."""
-    (m, n), matrix = matrix.shape, matrix.astype(grids.dtype)
-    rows = jnp.matmul(matrix, grids.reshape(n, -1)).reshape(m, n, -1)
-    return jnp.matmul(np.broadcast_to(matrix, (m, m, n)), rows)
+def _along_rows(matrix: np.ndarray, grids: Array) -> Array:
+    """[m, n] times [n, columns, N] gives [m, columns, N]."""
+    flat = jnp.matmul(matrix, grids.reshape(len(grids), -1))
+    return flat.reshape(len(matrix), *grids.shape[1:])
+
+
+def _along_columns(matrix: np.ndarray, grids: Array) -> Array:
+    """[m, n] times [rows, n, N] gives [rows, m, N]."""
+    return jnp.matmul(np.broadcast_to(matrix, (len(grids), *matrix.shape)), grids)
 
 
 def _evaluation_matrix(points: int, terms: int) -> np.ndarray:

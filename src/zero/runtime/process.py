@@ -16,7 +16,7 @@ from zero.runtime import paths
 _NEWEST_KNOWN_JAX = (0, 12)
 _CPU_FLAGS = {
     # YNNPACK's convolutions run at as little as half the speed of Eigen's.
-    "xla_cpu_experimental_ynn_fusion_type": "individual_dot,individual_convolution",
+    "xla_cpu_experimental_ynn_fusion_type": "individual_dot,individual_convolution,reduce",
     # Or a device that waits 40 seconds for another, on a busy machine, ends the process.
     "xla_cpu_collective_call_warn_stuck_timeout_seconds": 86_400,
     "xla_cpu_collective_call_terminate_timeout_seconds": 7 * 86_400,

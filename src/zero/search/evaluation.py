@@ -1,10 +1,10 @@
-"""What a search learns about a position: the evaluator's view, corrected by the rules.
+"""What a search learns about a position: the evaluator's outputs, corrected by the rules.
 
-B is the batch, A the actions.
+B is the size of the batch, and A the number of actions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import chex
 import jax
@@ -15,63 +15,57 @@ from jax import Array
 from zero.go import position as rules
 from zero.go import scoring, symmetry
 from zero.go.position import Position
-from zero.runtime.packing import pack
 from zero.search.config import SearchConfig
 
 ILLEGAL = float(np.finfo(np.float32).min)  # The logit that mctx itself gives an invalid action.
-RECALL_PARTS = 8
+_PARTS = 8  # into which `for_some` cuts a batch
 
 Result = TypeVar("Result")
 
-# B positions to the fields of an `Evaluation`, of which it may leave out the last.
+# Maps B positions to the fields of an `Evaluation`, of which it may leave out the lead. For
+# self-play's verdicts, ownership for the side to move, [B, size, size], may follow the lead.
 Evaluator = Callable[[Position], tuple[Array, ...]]
 
 
 class Evaluation(NamedTuple):
-    """For the side to move."""
+    """B positions, as the side to move sees them."""
 
     logits: Array  # [B, A]
-    value: Array  # [B]: the expected result, from -1 to 1, to which `judge` adds the lead's utility
+    value: Array  # [B]: the expected result, from -1 to 1; `by_the_rules` adds `score_utility`
     lead: Array | None = None  # [B]: in points
 
-    def with_lead(self) -> "Evaluation":
-        return self._replace(lead=jnp.zeros_like(self.value)) if self.lead is None else self
+
+def split_outputs(outputs: tuple[Array, ...]) -> tuple[Evaluation, Array | None]:
+    """An evaluator's outputs as an `Evaluation`, and the ownership if there is any."""
+    return Evaluation(*outputs[:3]), outputs[3] if len(outputs) > 3 else None
 
 
 def under_random_symmetries(evaluate: Evaluator, key: Array) -> Evaluator:
     """Evaluates d_i(s) for each position s, with d_i one of the 8 symmetries (Silver et al.)."""
 
-    def evaluate_turned(positions: Position) -> tuple[Array, ...]:
+    def evaluate_turned(positions: Position) -> tuple[Any, ...]:
         chosen = symmetry.hashed(positions, jax.random.bits(key, positions.moves.shape, jnp.uint32))
-        logits, *values = evaluate(jax.vmap(symmetry.transform_position)(positions, chosen))
-        return jax.vmap(symmetry.transform_policy)(logits, symmetry.inverse(chosen)), *values
+        turned, back = jax.vmap(symmetry.transform_position)(positions, chosen), symmetry.inverse(chosen)
+        seen, ownership = split_outputs(outputs := evaluate(turned))
+        logits = jax.vmap(symmetry.transform_policy)(seen.logits, back)
+        if ownership is not None:
+            ownership = jax.vmap(symmetry.transform_grid)(ownership, back)
+        return (logits, seen.value, seen.lead, ownership)[: len(outputs)]
 
     return evaluate_turned
 
 
 def score_utility(lead: Array | None, config: SearchConfig, size: int) -> Array | float:
-    """In proportion to the lead, so that a point counts for the same however the game stands."""
+    """What a lead adds to a value. It is linear, so a point is worth the same in any game."""
     return 0.0 if lead is None or not config.score_weight else config.score_weight / size * lead
 
 
-class Known(NamedTuple):
-    """A position in each game that has been judged already."""
-
-    position: Position
-    evaluation: Evaluation
-
-    @classmethod
-    def nothing(cls, positions: Position) -> "Known":
-        unreal = positions.replace(moves=positions.moves - 1)
-        logits = jnp.zeros((len(positions.moves), positions.size**2 + 1))
-        return cls(unreal, Evaluation(logits, logits[:, 0], logits[:, 0]))
+def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Evaluation:
+    """Evaluates the positions, and corrects the outputs by the rules."""
+    return by_the_rules(config, positions, split_outputs(evaluate(positions))[0])
 
 
 @jax.named_scope("rules")
-def judge(evaluate: Evaluator, config: SearchConfig, positions: Position) -> Evaluation:
-    return by_the_rules(config, positions, Evaluation(*evaluate(positions)))
-
-
 def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) -> Evaluation:
     """Gives moves that aren't to be searched the logit ILLEGAL, and finished games their result."""
     logits, value, lead = seen
@@ -89,7 +83,7 @@ def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) ->
         is_won = may_end & (score > 0)
         value = jnp.where(is_won, 1.0, value)
         if config.score_weight and lead is not None:
-            is_won &= lead < score + 1  # Or the loser could save its dead stones with a pass.
+            is_won &= lead < score + 1  # Otherwise a pass would save the loser's dead stones.
         allowed &= ~is_won[:, None] | (jnp.arange(logits.shape[1]) == positions.size**2)
         is_exact |= is_won
     lead = None if lead is None else jnp.where(is_exact, score, lead)
@@ -98,31 +92,19 @@ def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) ->
     return Evaluation(jnp.where(allowed, logits, ILLEGAL), value, lead)
 
 
-@jax.named_scope("roots")
-def recall(
-    evaluate: Evaluator, config: SearchConfig, positions: Position, known: Known
-) -> Evaluation:
-    """Judges only the positions that aren't known.
-
-    A move leads to a node of its own search, so few are new: a game's first position, one where
-    superko bars more than simple ko, and one after an opening move that was drawn unsearched.
-    """
-    is_new = jnp.any(pack(positions).words != pack(known.position).words, axis=1)
-    return for_some(
-        lambda some: judge(evaluate, config, some).with_lead(), positions, is_new, known.evaluation
-    )
-
-
 def for_some(
     function: Callable[[Position], Result], positions: Position, is_wanted: Array, others: Result
 ) -> Result:
-    """Calls `function` on a part of the batch at a time, until it has seen the wanted positions."""
+    """Gives `function`'s results where `is_wanted`, bool[B], and `others` elsewhere.
+
+    It calls `function` on a part of the batch at a time, so a few wanted positions cost little.
+    """
     games = len(positions.moves)
 
-    def judge_some(carry: tuple[Result, Array]) -> tuple[Result, Array]:
-        some = jnp.flatnonzero(carry[1], size=-(-games // RECALL_PARTS), fill_value=games)
+    def one_part(carry: tuple[Result, Array]) -> tuple[Result, Array]:
+        some = jnp.flatnonzero(carry[1], size=-(-games // _PARTS), fill_value=games)
         chosen = jax.tree.map(lambda field: field.at[some].get(mode="clip"), positions)
-        judged = function(chosen), jnp.bool(False)
-        return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, judged)
+        results = function(chosen), jnp.bool(False)
+        return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, results)
 
-    return jax.lax.while_loop(lambda carry: carry[1].any(), judge_some, (others, is_wanted))[0]
+    return jax.lax.while_loop(lambda carry: carry[1].any(), one_part, (others, is_wanted))[0]

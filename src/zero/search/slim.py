@@ -1,26 +1,26 @@
-"""The tree laid out for many games at one leaf a step, as self-play searches.
+"""The tree laid out for many games that each add one leaf a step, as in self-play.
 
-A TPU pays dearly for each gather and scatter, and a level of `tree.py` takes a dozen. Here a
-move's statistics lie in the row of the node that it leads to, and a level is a few sweeps of the
-rows. That serves any rule that prefers untried moves in the order of their priors. Only the root,
-where noise changes that order, keeps statistics for every move.
+Gathers and scatters are slow on a TPU, and each level of `tree.py` takes a dozen. Here a move's
+statistics lie in the row of the node that it leads to, and a level is a few sweeps over the rows.
+That suits any rule that tries new moves in the order of their priors. Noise changes that order at
+the root, so the root alone keeps statistics for every move.
 
-B is the games, A the actions, and N the nodes.
+B is the number of games, A of actions, and N of nodes.
 """
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from flax import struct
 from jax import Array
 
 from zero.go import position as rules
 from zero.go.position import Position
 from zero.runtime.packing import Packed, pack
 from zero.search import columns
+from zero.search.columns import Tree
 from zero.search.config import SearchConfig
-from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator, Known, judge
+from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator, by_the_rules, split_outputs
 from zero.search.selection import Plan, Rule, argmax, rule_for
 from zero.search.tree import NONE, Edges, new_edges
 
@@ -31,14 +31,14 @@ class Untried(NamedTuple):
     """A node's likeliest move among those that it hasn't tried."""
 
     action: Array
-    log_prior: Array  # ILLEGAL once it has tried them all
-    others: Array  # the prior of the untried moves after this one
+    log_prior: Array  # ILLEGAL once the node has tried every move
+    others: Array  # the total prior of the untried moves after this one
 
 
 class Nodes(NamedTuple):
-    """Each is [N, B]. The first five are of the move that led to the node, for its mover."""
+    """Each is [N, B]. The first five describe the move that led to the node, for its mover."""
 
-    parent: Array  # NONE for the root's children, which `SlimTrees.children` lists
+    parent: Array  # NONE for the root's children, which `Trees.children` lists
     mover_sign: Array
     log_prior: Array
     visits: Array
@@ -47,73 +47,88 @@ class Nodes(NamedTuple):
     untried: Untried
 
 
-class SlimTrees(struct.PyTreeNode):
+class Trees(NamedTuple):
     """Simulation n makes node n, so that every game writes the same row."""
 
     root: Edges  # [B, A]
-    children: Array  # int32[B, A]: the root's, or ROOT where it has none
+    children: Array  # int32[B, A]: the root's child by each move, or ROOT where it has none
     nodes: Nodes
-    table: Packed[tuple[Position, Array, Array | None]]  # [N * B]: position, log priors [A], lead
-
-    def known_after(self, action: Array) -> Known:
-        """The root's child by `action`, int32[B], or else the root."""
-        child = _child(self, action)
-        position, logits, lead = columns.read_rows(self.table, child).unpack()
-        value = columns.pick(self.nodes.network_value, child)
-        return Known(position, Evaluation(logits, value, lead))
+    table: Packed[tuple[Position, Array]]  # [N * B]: each node's position and log priors [A]
 
 
-def plant(positions: Position, evaluation: Evaluation, capacity: int) -> SlimTrees:
-    root = new_edges(evaluation)
+class Leaf(NamedTuple):
+    """The position that each game evaluates next, and the way to it."""
+
+    position: Position
+    first: Array  # int32[B]: the move taken at the root
+    parent: Array  # int32[B]
+    path: Array  # bool[N, B]: the nodes below the root, down to the parent
+    log_prior: Array  # float32[B]: of the move from the parent
+    is_past_end: Array  # bool[B]: the parent is a finished game
+
+
+class Root(NamedTuple):
+    """What a finished search knows of its roots."""
+
+    edges: Edges
+    lead: Array | None  # float32[B]
+    ownership: Array | None  # float32[B, size, size]
+
+
+def unevaluated_root(positions: Position) -> Edges:
+    """The root's edges before its evaluation, which show only the legal moves."""
+    logits = jnp.where(jax.vmap(rules.legal_actions)(positions), 0.0, ILLEGAL)
+    return new_edges(Evaluation(logits, jnp.zeros(len(logits)))).replace(log_prior=logits)
+
+
+def search(evaluate: Evaluator, config: SearchConfig, positions: Position, plan: Plan) -> Root:
+    """Runs `config.simulations` simulations in every game.
+
+    The roots are the leaves of step 0, so the program holds only one copy of the network.
+    """
+
+    def step(number: Array, carry: tuple) -> tuple:
+        trees, leaf, at_root = carry
+        seen, ownership = split_outputs(evaluate(leaf.position))
+        evaluation = by_the_rules(config, leaf.position, seen)
+        trees = _back_up(trees, leaf, new_edges(evaluation), number)
+        at_root = _if(number == ROOT, (evaluation.lead, ownership), at_root)
+        return *_select(rule_for(config), trees, plan), at_root
+
+    blank, ownership = split_outputs(jax.tree.map(jnp.zeros_like, jax.eval_shape(evaluate, positions)))
+    begun = *_plant(positions, config.simulations + 1), (blank.lead, ownership)
+    trees, _, at_root = jax.lax.fori_loop(0, config.simulations + 1, step, begun)
+    return Root(trees.root, *at_root)
+
+
+def _plant(positions: Position, capacity: int) -> tuple[Trees, Leaf]:
+    """Empty trees, and their roots as the first leaves."""
+    root = unevaluated_root(positions)
     reals = jnp.zeros((capacity, len(root.visits)))
     counts = reals.astype(jnp.int32)
-    untried = Untried(counts, reals, reals)
-    return SlimTrees(
+    trees = Trees(
         root=root,
         children=jnp.full_like(root.visits, ROOT),
-        nodes=Nodes(counts + NONE, reals, reals, counts, reals, reals + evaluation.value, untried),
-        table=columns.table(
-            pack((positions, root.log_prior, evaluation.with_lead().lead)), capacity
-        ),
+        nodes=Nodes(counts + NONE, reals, reals, counts, reals, reals, Untried(counts, reals, reals)),
+        table=columns.table(pack((positions, root.log_prior)), capacity),
     )
+    nowhere, no_path = counts[0] + NONE, counts.astype(bool)
+    return trees, Leaf(positions, nowhere, nowhere, no_path, reals[0], no_path[0])
 
 
-def simulate(
-    evaluate: Evaluator, config: SearchConfig, trees: SlimTrees, plan: Plan, number: Array
-) -> SlimTrees:
-    """Runs simulation `number`, counted from 1, in every game."""
-    rule, nodes = rule_for(config), trees.nodes
+def _select(rule: Rule, trees: Trees, plan: Plan) -> tuple[Trees, Leaf]:
+    """Descends to an untried move in every game, plays it, and marks it as tried."""
+    nodes = trees.nodes
     first = jax.vmap(rule.select_at_root)(trees.root, plan)
-    node, path = _descend(rule, nodes, _child(trees, first))
-
+    node, path = _descend(rule, nodes, jnp.sum(trees.children, axis=1, where=_marks(trees, first)))
     move = columns.pick(nodes.untried, node)
-    before, log_priors, _ = columns.read_rows(trees.table, node).unpack()
+    before, log_priors = columns.read_rows(trees.table, node).unpack()
     after = jax.vmap(rules.play)(before, jnp.where(node == ROOT, first, move.action))
-    judged = judge(evaluate, config, after).with_lead()
-    leaf = new_edges(judged)
-
-    # A game that was over already counts its result again, and the new row hangs from nothing.
-    is_over = rules.is_terminal(before) & (node != ROOT)
-    value = jnp.where(is_over, columns.pick(nodes.network_value, node), -leaf.network_value)
-    parent, sign = jnp.where(is_over | (node == ROOT), NONE, node), rules.mover_sign(before)
-    following = jax.vmap(_after)(move, log_priors)
-    new = Nodes(
-        parent=parent,
-        mover_sign=sign,
-        log_prior=move.log_prior,
-        visits=jnp.int32(0),
-        total=jnp.float32(0),
-        network_value=leaf.network_value,
-        untried=jax.vmap(_likeliest)(leaf.log_prior),
-    )
-    nodes = nodes._replace(untried=columns.put(nodes.untried, parent, following))
-    is_first = _marks(trees, first)
-    trees = trees.replace(
-        children=jnp.where(is_first & (node == ROOT)[:, None], number, trees.children),
-        nodes=columns.put(nodes, number, new),
-        table=columns.write_rows(trees.table, number, pack((after, leaf.log_prior, judged.lead))),
-    )
-    return _back_up(trees, is_first, path | columns.marks(path, number), value * sign)
+    is_past_end = rules.is_terminal(before) & (node != ROOT)
+    following = jax.vmap(_next_untried)(move, log_priors)
+    untried = columns.put(nodes.untried, jnp.where(is_past_end, NONE, node), following)
+    leaf = Leaf(after, first, node, path, move.log_prior, is_past_end)
+    return trees._replace(nodes=nodes._replace(untried=untried)), leaf
 
 
 def _descend(rule: Rule, nodes: Nodes, start: Array) -> tuple[Array, Array]:
@@ -133,7 +148,7 @@ def _descend(rule: Rule, nodes: Nodes, start: Array) -> tuple[Array, Array]:
 
 
 def _edges(nodes: Nodes, node: Array) -> Edges:
-    """[N, B]: the tried moves in their nodes' rows, and the next to try in the node's own."""
+    """[N, B]: a tried move is in its child's row, and the next to try is in the node's own."""
     is_child = nodes.parent == node
     untried = jnp.where(columns.marks(is_child, node), nodes.untried.log_prior, ILLEGAL)
     return Edges(
@@ -145,14 +160,32 @@ def _edges(nodes: Nodes, node: Array) -> Edges:
     )
 
 
-def _back_up(trees: SlimTrees, is_first: Array, path: Array, for_black: Array) -> SlimTrees:
+def _back_up(trees: Trees, leaf: Leaf, edges: Edges, number: Array) -> Trees:
+    """Makes the leaf node `number`, with these `edges`, and adds its value along its path."""
     root, nodes = trees.root, trees.nodes
-    values = nodes.mover_sign * for_black  # [N, B]; node 1 is always a child of the root
-    return trees.replace(
-        root=root.replace(
-            visits=root.visits + is_first, total=root.total + is_first * values[1, :, None]
-        ),
+    # A finished game counts its result again, and the new node has no parent.
+    result = columns.pick(nodes.network_value, leaf.parent)
+    value = jnp.where(leaf.is_past_end, result, -edges.network_value)  # for the parent's mover
+    new = Nodes(
+        parent=jnp.where(leaf.is_past_end | (leaf.parent == ROOT), NONE, leaf.parent),
+        mover_sign=-rules.mover_sign(leaf.position),
+        log_prior=leaf.log_prior,
+        visits=jnp.int32(0),
+        total=jnp.float32(0),
+        network_value=edges.network_value,
+        untried=jax.vmap(_likeliest)(edges.log_prior),
+    )
+    nodes = columns.put(nodes, number, new)
+    path = leaf.path | columns.marks(leaf.path, number)
+    values = nodes.mover_sign * new.mover_sign * value  # [N, B], each for its own mover
+    is_first = _marks(trees, leaf.first)
+    # Row 0 has the sign of the root's opponent.
+    root = root.replace(visits=root.visits + is_first, total=root.total - is_first * values[0, :, None])
+    return Trees(
+        root=_if(number == ROOT, edges, root),
+        children=jnp.where(is_first & (leaf.parent == ROOT)[:, None], number, trees.children),
         nodes=nodes._replace(visits=nodes.visits + path, total=nodes.total + path * values),
+        table=columns.write_rows(trees.table, number, pack((leaf.position, edges.log_prior))),
     )
 
 
@@ -162,15 +195,15 @@ def _likeliest(log_priors: Array) -> Untried:
     return Untried(action, log_priors.max(), others)
 
 
-def _after(tried: Untried, log_priors: Array) -> Untried:
+def _next_untried(tried: Untried, log_priors: Array) -> Untried:
     is_tied = (log_priors == tried.log_prior) & (jnp.arange(len(log_priors)) > tried.action)
     return _likeliest(jnp.where((log_priors < tried.log_prior) | is_tied, log_priors, ILLEGAL))
 
 
-def _marks(trees: SlimTrees, action: Array) -> Array:
+def _marks(trees: Trees, action: Array) -> Array:
     """Each game's `action` among the root's moves, bool[B, A]."""
     return jnp.arange(trees.children.shape[1]) == action[:, None]
 
 
-def _child(trees: SlimTrees, action: Array) -> Array:
-    return jnp.sum(trees.children, axis=1, where=_marks(trees, action))
+def _if(condition: Array, then: Tree, otherwise: Tree) -> Tree:
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), then, otherwise)

@@ -1,57 +1,58 @@
-"""How self-play's games end: by the rules, by a verdict once their outcome is clear, or resigned.
+"""How the B games of self-play end: by the rules, by a verdict, or by resignation.
 
-B is the games. Areas are uint32[B, 2, size].
+A *verdict* ends a game whose outcome is clear, and takes its areas from the network.
 """
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from zero.go import bitboard, scoring
-from zero.go.position import Position, is_terminal, mover_first
+from zero.go.position import Position, is_terminal, mover_first, mover_sign
 from zero.selfplay.config import SelfPlayConfig
 
-VERDICT_INTERVAL = 4  # moves; a verdict costs an evaluation
-_SURE = 0.9  # A search's value beyond this decides the winner.
-
-# B positions to the network's ownership for the mover, [B, size, size].
-Ownership = Callable[[Position], Array]
+VERDICT_INTERVAL = 4  # moves
+_SURE = 0.9  # A search value beyond this decides the winner.
 
 
-def by_the_rules(positions: Position) -> tuple[Array, Array]:
-    """Which games are over, and their areas."""
+class Ending(NamedTuple):
+    is_over: Array  # bool[B]
+    area: Array  # uint32[B, 2, size]: Black's and White's, which count only where `is_over`
+
+    def or_else(self, other: "Ending", where: Array) -> "Ending":
+        """Lets `other` end the games that go on, `where` (bool[] or bool[B]) it is allowed to."""
+        area = jnp.where(self.is_over[:, None, None], self.area, other.area)
+        return Ending(self.is_over | other.is_over & where, area)
+
+
+def by_the_rules(positions: Position) -> Ending:
     is_over = is_terminal(positions)
-    return is_over, jax.vmap(scoring.areas_if)(is_over, positions)
+    return Ending(is_over, jax.vmap(scoring.areas_if)(is_over, positions))
 
 
-def with_resignations(
-    ends: tuple[Array, Array], resigns: Array, resigners: Array
-) -> tuple[Array, Array]:
-    """A resigned game has no count, so its winner is given the whole board."""
-    is_over, area = ends
-    lost = jnp.zeros_like(area[:, 0])
-    conceded = jax.vmap(mover_first)(jnp.stack([lost, bitboard.complement(lost)], 1), resigners)
-    return is_over | resigns, jnp.where(is_over[:, None, None], area, conceded)
+def by_resignation(positions: Position, resigns: Array) -> Ending:
+    """The side to move resigns. The game has no count, so its winner is given the whole board."""
+    nothing = jnp.zeros_like(positions.atari)
+    area = jnp.stack([nothing, bitboard.complement(nothing)], axis=1)
+    return Ending(resigns, jax.vmap(mover_first)(area, positions.to_play))
 
 
-def with_verdicts(
-    config: SelfPlayConfig, predict: Ownership, positions: Position, black_value: Array, key: Array
-) -> tuple[Array, Array]:
-    """Also ends games that are decided and nearly settled. `black_value` is the search's, [B].
+def by_verdict(
+    config: SelfPlayConfig, positions: Position, ownership: Array, value: Array, key: Array
+) -> Ending:
+    """Ends the games that are decided and nearly settled.
 
-    The owner of each point is drawn by the network's odds, so that as a target it teaches no more
+    The network's `ownership`, [B, size, size], and the search's `value`, [B], are for the side to
+    move. Each point's owner is drawn by the network's odds, so that as a target it teaches no more
     certainty than the network had.
     """
-    ownership = predict(positions)
     is_own = jax.random.bernoulli(key, (1 + ownership) / 2)
-    drawn = bitboard.pack(jnp.stack([is_own, ~is_own], axis=1))
-    drawn = jax.vmap(mover_first)(drawn, positions.to_play)
-    is_decided = black_value * jnp.sign(scoring.score(drawn, positions.komi)) > _SURE
+    area = bitboard.pack(jnp.stack([is_own, ~is_own], axis=1))
+    area = jax.vmap(mover_first)(area, positions.to_play)
+    result = jnp.sign(scoring.score(area, positions.komi)) * mover_sign(positions)
     is_settled = jnp.abs(ownership).mean(axis=(1, 2)) >= config.settled
-    # The games that are played out keep the network's odds true.
-    may_stop = jnp.arange(len(drawn)) >= config.played_out * len(drawn)
-    is_over, counted = by_the_rules(positions)
-    area = jnp.where(is_over[:, None, None], counted, drawn)
-    return is_over | is_decided & is_settled & may_stop, area
+    # The first slots play their games out, which keeps the network's odds true.
+    may_stop = jnp.arange(len(area)) >= config.played_out * len(area)
+    return Ending((value * result > _SURE) & is_settled & may_stop, area)

@@ -48,9 +48,9 @@ def tally(finished: Finished) -> Tally:
     ended = is_new & moves.is_last
     is_opening = is_new & (moves.position.moves < points // 2)
     evidence = None
-    if moves.hope is not None and moves.never_resigns is not None:
+    if moves.resignation_value is not None and moves.never_resigns is not None:
         result, counts = mover_sign(moves.position) * moves.result(), is_new & moves.never_resigns
-        evidence = resignation.evidence(moves.hope, result, moves.is_last, counts)
+        evidence = resignation.evidence(moves.resignation_value, result, moves.is_last, counts)
     return Tally(
         games=jnp.sum(ended),
         positions=jnp.sum(is_new),
