@@ -64,10 +64,9 @@ def _multiply(features: Array, kernels: Array) -> Array:
     a = _evaluation_matrix(points, terms=size).T.astype(features.dtype)
     # The first and last columns of B would only meet the zeros beyond the edge.
     b = np.linalg.inv(_evaluation_matrix(points, terms=points)).T[:, 1:-1].astype(features.dtype)
-    # In this order, XLA transposes nothing, and the callers' arithmetic needs no reshaping.
     boards = _along_rows(b, _along_columns(b, features))
     products = boards.reshape(points**2, -1, kernels.shape[1]) @ kernels
-    return _along_columns(a, _along_rows(a, products.reshape(points, points, -1)))
+    return _along_rows(a, _along_columns(a, products.reshape(points, points, -1)))
 
 
 def _along_rows(matrix: np.ndarray, grids: Array) -> Array:

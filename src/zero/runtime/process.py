@@ -1,26 +1,21 @@
-"""JAX's settings for a process that trains or plays. The user's own come first.
+"""JAX's settings for a process that trains or plays. A user's own settings take precedence.
 
-Most take effect only if JAX has computed nothing yet.
+Most of them take effect only if JAX has computed nothing yet.
 """
 
 import contextlib
+import importlib.util
 import math
 import os
+from pathlib import Path
 
 import jax
 import platformdirs
 
 from zero.runtime import paths
 
-# XLA aborts on a flag that it doesn't know, so only known compilers get these.
+# XLA aborts on a flag that it doesn't know, so only known compilers get any.
 _NEWEST_KNOWN_JAX = (0, 12)
-_CPU_FLAGS = {
-    # YNNPACK's convolutions run at as little as half the speed of Eigen's.
-    "xla_cpu_experimental_ynn_fusion_type": "individual_dot,individual_convolution,reduce",
-    # Or a device that waits 40 seconds for another, on a busy machine, ends the process.
-    "xla_cpu_collective_call_warn_stuck_timeout_seconds": 86_400,
-    "xla_cpu_collective_call_terminate_timeout_seconds": 7 * 86_400,
-}
 _FEWEST_GAMES_A_CORE = 32
 
 
@@ -36,13 +31,42 @@ def configure() -> None:
         jax.config.update("jax_traceback_in_locations_limit", 0)
     if _takes_cpu_flags():
         given = os.environ.get("XLA_FLAGS", "")
-        added = [f"--{name}={value}" for name, value in _CPU_FLAGS.items() if name not in given]
+        added = [f"--{name}={value}" for name, value in _cpu_flags().items() if name not in given]
         os.environ["XLA_FLAGS"] = " ".join([given, *added]).strip()
     quiet_idle_libtpu()
 
 
+def _cpu_flags() -> dict[str, object]:
+    # YNNPACK's convolutions were faster than Eigen's with AVX-512, and half as fast on other CPUs.
+    convolutions = ",individual_convolution" if _has_avx512() else ""
+    flags: dict[str, object] = {
+        "xla_cpu_experimental_ynn_fusion_type": f"individual_dot,reduce{convolutions}",
+        # By default, a device that waits 40 seconds for another ends the process.
+        "xla_cpu_collective_call_warn_stuck_timeout_seconds": 86_400,
+        "xla_cpu_collective_call_terminate_timeout_seconds": 7 * 86_400,
+    }
+    # A search is hundreds of small kernels. The flags below more than halve its compile time.
+    if jax.__version_info__[:2] == (0, 10):
+        flags["xla_cpu_use_fusion_emitters"] = "false"
+    if _has_only_cpus():  # An accelerator's compiler would read these too.
+        flags["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner,tree_reduction_rewriter"
+        flags["xla_backend_optimization_level"] = 1
+    return flags
+
+
+def _has_avx512() -> bool:
+    description = Path("/proc/cpuinfo")
+    return description.exists() and "avx512f" in description.read_text()
+
+
+def _has_only_cpus() -> bool:
+    """Tells without starting JAX's devices, after which flags have no effect."""
+    platforms = jax.config.values["jax_platforms"]  # JAX sets this itself where there is a TPU.
+    return platforms == "cpu" if platforms else not importlib.util.find_spec("jax_plugins")
+
+
 def leave_accelerators() -> None:
-    """For a command that runs beside a trainer. JAX_PLATFORMS overrules it."""
+    """Keeps a command that runs beside a trainer on the CPU, unless JAX_PLATFORMS is set."""
     if not os.environ.get("JAX_PLATFORMS"):
         jax.config.update("jax_platforms", "cpu")
 
@@ -57,7 +81,7 @@ def quiet_idle_libtpu() -> None:
 
 
 def make_cores_devices(games: int, batch: int) -> None:
-    """On a CPU, XLA runs all but the large products of a device on one core. So each is one."""
+    """Makes each core a device, because XLA runs most of a CPU device's work on one core."""
     is_chosen = (
         jax.config.values["jax_num_cpu_devices"] != -1
         or "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
@@ -73,7 +97,7 @@ def make_cores_devices(games: int, batch: int) -> None:
 
 
 def cores() -> int:
-    """That this process may use."""
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -82,5 +106,5 @@ def _takes_cpu_flags() -> bool:
 
 
 def _wants_tpu() -> bool:
-    """JAX chooses it by itself where chips are attached."""
+    """Whether JAX was told to use a TPU. It also chooses one by itself where chips are attached."""
     return "tpu" in (jax.config.values["jax_platforms"] or "")
