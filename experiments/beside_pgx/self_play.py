@@ -105,8 +105,7 @@ def measure(config):
     ceiling, simulations = found.pop("network"), config.search.simulations
     print(f"{devices.describe()}, median of {REPEATS} runs. The network alone: {ceiling:,.0f}/s")
     for name, rate in found.items():
-        # Only stock mctx is excused its roots. Zero's few count as time outside the network.
-        evaluations = 1 if name == "zero" else (simulations + 1) / simulations
+        evaluations = (simulations + 1) / simulations  # Every search also evaluates its root.
         outside = 1e6 * (1 / rate - evaluations / ceiling)
         print(f"{name}: {rate:,.0f} simulations/s, {rate / ceiling:.1%}; {outside:.1f} us outside")
 

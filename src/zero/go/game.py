@@ -66,8 +66,8 @@ class Go:
     def step(self, state: State, action: ArrayLike) -> State:
         """Plays an action. A finished game stays as it is.
 
-        Choose from `legal_actions`: traced code can't raise. A repeat is played all the same,
-        since real records hold them, and any other illegal action passes.
+        Traced code can't raise an error, so choose from `legal_actions`. A move that repeats a
+        board is played anyway, because real records hold such moves. Other illegal actions pass.
         """
         return _step(state, jnp.asarray(action, jnp.int32))
 
@@ -137,7 +137,7 @@ _observe = jax.jit(rules.paper_planes)
 
 @jax.jit
 def breathing(stones: Array) -> Array:
-    """Those of uint32[2, size] whose chain has a liberty."""
+    """The stones among uint32[2, size] whose chain has a liberty."""
     empty = bitboard.complement(bitboard.union(stones))
     return bitboard.flood(bitboard.adjacent(empty, stones), stones)
 

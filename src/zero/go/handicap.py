@@ -9,7 +9,7 @@ def most_fixed(size: int) -> int:
 
 
 def handicap_points(size: int, stones: int) -> list[int]:
-    """GTP's fixed points as far as they go, and then each stone where there is most room."""
+    """The first stones take GTP's fixed points. Each further one goes where there is most room."""
     points = _fixed(size, min(stones, most_fixed(size)))
     grid = np.indices((size, size)).reshape(2, -1).T  # [points, row and column]
     line = np.minimum(grid, size - 1 - grid).min(axis=1) + 1  # 1 on the edge

@@ -1,4 +1,4 @@
-"""Every chain's liberties at once, counted up to four."""
+"""Counts the liberties of all chains at once, up to four."""
 
 import jax
 import jax.numpy as jnp
@@ -63,7 +63,7 @@ def _count_batch(batch_size: int, is_batched: list[bool], stones: Array) -> tupl
 
 
 def _beside(values: Array, size: int) -> dict[int, Array]:
-    """What lies each step away from every point of [..., points, boards]."""
-    # One padded copy for all four: a CPU is 20 times slower with a pad for each.
+    """The values at each point's four neighbours, by their offset. [..., points, boards]."""
+    # All four share one padded copy, because a CPU is 20 times slower with a pad for each.
     padded = jnp.pad(values, [(0, 0)] * (values.ndim - 2) + [(size, size), (0, 0)])
     return {step: padded[..., size + step :, :][..., : size**2, :] for step in (-size, size, -1, 1)}

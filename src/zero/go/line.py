@@ -27,7 +27,7 @@ class Move(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Line:
-    """A board and all that led to it. It never changes, so undoing is going to `previous`."""
+    """A board and the moves that led to it. It is immutable, and `previous` undoes a move."""
 
     _position: Position  # NumPy arrays; knows simple ko
     _fingerprint: np.ndarray  # uint32[3]
@@ -69,7 +69,7 @@ class Line:
         return Line(state.position, state.past[:, 0], self, None, self.moves)
 
     def play(self, colour: int, action: int) -> "Line":
-        """Refuses only what can't be done: a stone on a stone, and suicide."""
+        """Plays a move. Only suicide and a move on an occupied point are refused."""
         before = self._position.replace(to_play=np.int32(colour))
         after, fingerprint = jax.device_get(_play(before, np.int32(action)))
         if after.passes and action != self.size**2:
@@ -96,11 +96,11 @@ class Line:
         position = self._position.replace(
             to_play=np.int32(to_play),
             komi=np.float32(komi),
-            moves=np.int32(self.moves % self.size**2),  # Never near self-play's move limit.
+            moves=np.int32(self.moves % self.size**2),  # This keeps clear of the move limit.
             passes=np.int32(pass_ends_game and self.has_passed(1 - to_play)),
         )
         past = np.array([line._fingerprint for line in self.backwards()])
-        # Repeated up to a round length, so that few shapes are compiled.
+        # The past is repeated to fill one of a few lengths, so that few shapes are compiled.
         longest = rules.max_moves(self.size)
         length = longest << max(0, math.ceil(math.log2(len(past) / longest)))
         ko = _repeating_points(position, np.resize(past, (length, 3)).T)

@@ -75,7 +75,7 @@ def playable_points(position: Position) -> Array:
     """Empty points where the mover's stone would have a liberty, uint32[size]. Ignores ko."""
     own, other = mover_first(position.boards[0], position.to_play)
     empty = bitboard.complement(own | other)
-    # A stone breathes through an empty point, a friend with a liberty to spare, or a capture.
+    # A stone has a liberty if it touches an empty point, joins a chain not in atari, or captures.
     return bitboard.adjacent(empty | own & ~position.atari | other & position.atari, empty)
 
 
@@ -102,7 +102,7 @@ def play(position: Position, action: Array) -> Position:
 
 
 def put(position: Position, stone: Array) -> Position:
-    """`stone` is a playable point, uint32[size], or no point for a pass."""
+    """The next position. `stone`, uint32[size], is one playable point, or is empty for a pass."""
     own, other = place(position, stone)
     captured = bitboard.union(position.boards[0]) & ~(own | other)
     atari = _update_atari(position.atari, own, other, stone, captured)
@@ -136,7 +136,7 @@ def _update_atari(atari: Array, own: Array, other: Array, stone: Array, captured
 
 
 def find_atari(stones: Array) -> Array:
-    """The stones in atari among uint32[2, size], counted chain by chain from nothing."""
+    """The stones in atari among uint32[2, size], found by counting every chain."""
     occupied = bitboard.union(stones)
     empty = bitboard.complement(occupied)
 

@@ -15,7 +15,7 @@ def areas(stones: Array) -> Array:
 
 
 def areas_if(is_needed: Array, position: Position) -> Array:
-    """The position's `areas`, or none at all, which lets a batch's flood end early."""
+    """The position's `areas` if they are needed. Otherwise they are empty, which is faster."""
     return areas(jnp.where(is_needed, position.boards[0], 0))
 
 

@@ -1,4 +1,4 @@
-"""Counts a function's arithmetic from its products, the same on any device and compiler."""
+"""Counts a function's arithmetic from its jaxpr, so the count doesn't depend on the compiler."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ from jax.extend.core import jaxprs_in_params
 
 
 def count(jaxpr: Any) -> int:
-    """Two for each multiply-add of its convolutions and matrix products."""
+    """Counts two operations for each multiply-add in its convolutions and matrix products."""
     total = 0
     for equation in jaxpr.eqns:
         name, options = equation.primitive.name, equation.params

@@ -72,4 +72,5 @@ def fastest(batch: int, size: int, channels: int) -> Layout:
 @jax.jit(static_argnums=1)
 def _for_each_board(bias: Array, batch: int) -> Array:
     """It is jitted so that `runtime.hoisting` can move it out of a search's loop."""
-    return jnp.broadcast_to(bias, (batch, bias.shape[-1])).ravel()
+    # Without the barrier, XLA works out the channel of every element that the bias is added to.
+    return jax.lax.optimization_barrier(jnp.broadcast_to(bias, (batch, bias.shape[-1])).ravel())

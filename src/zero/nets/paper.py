@@ -41,7 +41,7 @@ class Convolution(nn.Module):
 
 
 class Tower(nn.Module):
-    """One convolutional block, and then `blocks` more: residual ones, or else like the first."""
+    """A convolutional block, and then `blocks` more, which are residual in a `-res` network."""
 
     config: NetworkConfig
     dtype: Any

@@ -1,6 +1,5 @@
 """The default network's input. Every plane follows from the rules alone."""
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -32,7 +31,11 @@ def input_planes(position: Position, config: NetworkConfig) -> Array:
         return rules.paper_planes(position, config.history).astype(jnp.float32)
     size = position.size
     boards = rules.mover_first(position.boards[: config.history], position.to_play)
-    sets = [boards.reshape(-1, size), boards[0] & position.atari, rules.legal_points(position)[None]]
+    sets = [
+        boards.reshape(-1, size),
+        boards[0] & position.atari,
+        rules.legal_points(position)[None],
+    ]
     if config.liberties:
         count = liberties.count(position.boards[0])
         sets += [boards[0] & bitboard.pack(count == number) for number in (2, 3)]
@@ -40,4 +43,4 @@ def input_planes(position: Position, config: NetworkConfig) -> Array:
     is_set = bitboard.unpack_planes(jnp.concatenate([*sets, everywhere]))
     uniform = jnp.array([position.passes > 0, komi_received(position) / size, 1.0], jnp.float32)
     values = jnp.concatenate([jnp.ones(is_set.shape[-1] - 3), uniform])
-    return jnp.where(is_set, jax.lax.optimization_barrier(values), 0)
+    return jnp.where(is_set, values, 0)

@@ -1,4 +1,4 @@
-"""The default network: convolutions and global pooling only, so that it fits any board."""
+"""The default network. It has only convolutions and global pooling, so it fits any board."""
 
 from typing import Any
 
@@ -43,23 +43,6 @@ class Convolution(nn.Module):
         return self.layout.convolve(features, kernel) + self.layout.everywhere(bias)
 
 
-class AddPooled(nn.Module):
-    """Adds a bias that a dense layer makes by pooling the first quarter of the channels."""
-
-    layout: Layout
-    dtype: Any
-
-    @nn.compact
-    def __call__(self, features: Array) -> Array:
-        layout, grid = self.layout, self.layout.grid(features)
-        channels = grid.shape[-1]
-        pooled = global_pool(nn.relu(grid[..., : channels // 4]), layout.board_axes)
-        kernel = self.param("kernel", nn.initializers.lecun_normal(), (pooled.shape[-1], channels))
-        bias = self.param("bias", _ZEROS, (channels,)).astype(self.dtype)
-        # The bias is spread on its own, so that a search can do that once, before its loop.
-        return features + layout.everywhere(pooled @ kernel.astype(self.dtype)) + layout.everywhere(bias)
-
-
 class Activation(nn.Module):
     """ReLU, after batch normalisation if that is on."""
 
@@ -90,7 +73,9 @@ class ResidualBlock(nn.Module):
         hidden = Activation(layout, self.config.batch_norm, dtype, name="before")(trunk, train)
         hidden = Convolution(layout, channels, _HE, dtype, name="first")(hidden)
         if self.pools:
-            hidden = AddPooled(layout, dtype, name="pooled")(hidden)
+            quarter = nn.relu(layout.grid(hidden)[..., : channels // 4])
+            pooled = global_pool(quarter, layout.board_axes)
+            hidden += layout.everywhere(nn.Dense(channels, dtype=dtype, name="pooled")(pooled))
         hidden = Activation(layout, self.config.batch_norm, dtype, name="between")(hidden, train)
         return trunk + Convolution(layout, channels, _ZEROS, dtype, name="second")(hidden)
 
@@ -118,8 +103,8 @@ class ResNet(nn.Module):
         points = layout.boards(nn.Dense(2, kernel_init=_ZEROS, name="points")(local))
         pass_logit, value_logit, third = nn.Dense(3, kernel_init=_ZEROS, name="board")(whole).T
         if config.counts:
-            # A game gives one result to learn from, but an owner for every point. So the network
-            # counts those, and says only how far the count can be trusted.
+            # A game gives one result to learn from, but an owner for every point. So the score is
+            # the sum of the predicted ownership, and the network learns how far to trust it.
             score = jnp.tanh(points[..., 1]).sum(axis=(1, 2)) + komi
             trust = jnp.exp(4 * jnp.tanh(third / 2))
             value_logit += trust * score / size

@@ -1,7 +1,7 @@
 """A batch of pytrees as one array, with a row of words for each.
 
-One gather then fetches a whole item. A TPU would otherwise make one for each field, and first
-copy the fields whose layout doesn't suit it, all of every one.
+One gather then fetches a whole item. Otherwise a TPU would make a gather for each field, and would
+first copy the whole of any field whose layout doesn't suit it.
 """
 
 import math
@@ -51,7 +51,7 @@ def _padded(rows: Array, multiple: int) -> Array:
 def laid_out(rows: Array, order: tuple[int, ...]) -> Array:
     """Fixes the order of the axes in a TPU's memory, outermost first.
 
-    For rows that come from a large table or go into it. Left to itself, the compiler turns the
-    whole table into the order that suits their arithmetic, and back.
+    Use it on rows that come from a large table or go into one. Otherwise the compiler transposes
+    the whole table to suit the arithmetic on those rows, and then transposes it back.
     """
     return with_layout_constraint(rows, Layout(order)) if devices.platform() == "tpu" else rows

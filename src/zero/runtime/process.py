@@ -72,7 +72,7 @@ def leave_accelerators() -> None:
 
 
 def quiet_idle_libtpu() -> None:
-    """Where it is installed but finds no chip, libtpu prints errors unless these have any value."""
+    """Stops libtpu from printing errors where it is installed but finds no chip."""
     # Importing JAX sets this if no chip is attached, which keeps libtpu off the network.
     if "TPU_SKIP_MDS_QUERY" in os.environ and not _wants_tpu():
         os.environ.setdefault("TPU_ACCELERATOR_TYPE", "v5litepod-8")

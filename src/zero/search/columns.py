@@ -1,4 +1,4 @@
-"""Arrays with a row for each of N nodes in each of B games, kept as a TPU likes them.
+"""Arrays with a row for each of N nodes in each of B games, in layouts that suit a TPU.
 
 A *column*, [N, B], holds a number for each node, and is read and written through masks. A
 *table*, [N * B, words], holds a vector for each, and is read with one gather.
@@ -13,7 +13,7 @@ from jax import Array
 from zero.runtime.packing import laid_out
 
 Tree = TypeVar("Tree")  # any pytree of such arrays
-# Arithmetic wants the games side by side in a vector, and a gather wants whole rows.
+# Arithmetic is fastest with the games side by side, and a gather with whole rows.
 _GAMES_LAST, _GAMES_FIRST = (1, 0), (0, 1)
 
 
@@ -28,14 +28,13 @@ def pick(columns: Tree, node: Array) -> Tree:
 
 
 def put(columns: Tree, node: Array, entries: Tree) -> Tree:
-    """A node that is out of range changes nothing."""
+    """Sets each game's entry for its `node`. A node that is out of range changes nothing."""
     return jax.tree.map(lambda old, new: jnp.where(marks(old, node), new, old), columns, entries)
 
 
-def table(first: Tree, capacity: int) -> Tree:
-    """Of `capacity` nodes, of which the first has these rows, [B, words]."""
-    empty = jax.tree.map(lambda rows: jnp.tile(jnp.zeros_like(rows), (capacity, 1)), first)
-    return write_rows(empty, 0, first)
+def table(like: Tree, capacity: int) -> Tree:
+    """A table of zeros for `capacity` nodes, with rows shaped `like` these, [B, words]."""
+    return jax.tree.map(lambda rows: jnp.tile(jnp.zeros_like(rows), (capacity, 1)), like)
 
 
 def read_rows(tables: Tree, node: Array) -> Tree:
@@ -49,7 +48,7 @@ def read_rows(tables: Tree, node: Array) -> Tree:
     return jax.tree.map(read, tables)
 
 
-def write_rows(tables: Tree, node: Array | int, new: Tree) -> Tree:
+def write_rows(tables: Tree, node: Array, new: Tree) -> Tree:
     """Sets the same node in every game."""
 
     def write(table: Array, rows: Array) -> Array:

@@ -129,7 +129,7 @@ def _sample_openings(
 
 
 def is_slim(config: SearchConfig) -> bool:
-    """Whether a fresh search takes the layout of `slim.py`, whose levels cost more as it grows."""
+    """Whether the search uses `slim.py`'s tree, which on a CPU suits only small searches."""
     suits_device = devices.platform() != "cpu" or config.simulations <= _MOST_SLIM_ON_CPU
     return config.is_plain and suits_device
 

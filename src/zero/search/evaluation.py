@@ -45,7 +45,10 @@ def under_random_symmetries(evaluate: Evaluator, key: Array) -> Evaluator:
 
     def evaluate_turned(positions: Position) -> tuple[Any, ...]:
         chosen = symmetry.hashed(positions, jax.random.bits(key, positions.moves.shape, jnp.uint32))
-        turned, back = jax.vmap(symmetry.transform_position)(positions, chosen), symmetry.inverse(chosen)
+        turned, back = (
+            jax.vmap(symmetry.transform_position)(positions, chosen),
+            symmetry.inverse(chosen),
+        )
         seen, ownership = split_outputs(outputs := evaluate(turned))
         logits = jax.vmap(symmetry.transform_policy)(seen.logits, back)
         if ownership is not None:

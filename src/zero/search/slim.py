@@ -75,6 +75,10 @@ class Root(NamedTuple):
     ownership: Array | None  # float32[B, size, size]
 
 
+# The last part is the roots' lead and ownership.
+_Carry = tuple[Trees, Leaf, tuple[Array | None, Array | None]]
+
+
 def unevaluated_root(positions: Position) -> Edges:
     """The root's edges before its evaluation, which show only the legal moves."""
     logits = jnp.where(jax.vmap(rules.legal_actions)(positions), 0.0, ILLEGAL)
@@ -87,7 +91,7 @@ def search(evaluate: Evaluator, config: SearchConfig, positions: Position, plan:
     The roots are the leaves of step 0, so the program holds only one copy of the network.
     """
 
-    def step(number: Array, carry: tuple) -> tuple:
+    def step(number: Array, carry: _Carry) -> _Carry:
         trees, leaf, at_root = carry
         seen, ownership = split_outputs(evaluate(leaf.position))
         evaluation = by_the_rules(config, leaf.position, seen)
@@ -95,7 +99,8 @@ def search(evaluate: Evaluator, config: SearchConfig, positions: Position, plan:
         at_root = _if(number == ROOT, (evaluation.lead, ownership), at_root)
         return *_select(rule_for(config), trees, plan), at_root
 
-    blank, ownership = split_outputs(jax.tree.map(jnp.zeros_like, jax.eval_shape(evaluate, positions)))
+    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(evaluate, positions))
+    blank, ownership = split_outputs(zeros)
     begun = *_plant(positions, config.simulations + 1), (blank.lead, ownership)
     trees, _, at_root = jax.lax.fori_loop(0, config.simulations + 1, step, begun)
     return Root(trees.root, *at_root)
@@ -109,7 +114,9 @@ def _plant(positions: Position, capacity: int) -> tuple[Trees, Leaf]:
     trees = Trees(
         root=root,
         children=jnp.full_like(root.visits, ROOT),
-        nodes=Nodes(counts + NONE, reals, reals, counts, reals, reals, Untried(counts, reals, reals)),
+        nodes=Nodes(
+            counts + NONE, reals, reals, counts, reals, reals, Untried(counts, reals, reals)
+        ),
         table=columns.table(pack((positions, root.log_prior)), capacity),
     )
     nowhere, no_path = counts[0] + NONE, counts.astype(bool)
@@ -179,8 +186,10 @@ def _back_up(trees: Trees, leaf: Leaf, edges: Edges, number: Array) -> Trees:
     path = leaf.path | columns.marks(leaf.path, number)
     values = nodes.mover_sign * new.mover_sign * value  # [N, B], each for its own mover
     is_first = _marks(trees, leaf.first)
-    # Row 0 has the sign of the root's opponent.
-    root = root.replace(visits=root.visits + is_first, total=root.total - is_first * values[0, :, None])
+    # The root's own row holds the value for the opponent of its mover.
+    root = root.replace(
+        visits=root.visits + is_first, total=root.total - is_first * values[0, :, None]
+    )
     return Trees(
         root=_if(number == ROOT, edges, root),
         children=jnp.where(is_first & (leaf.parent == ROOT)[:, None], number, trees.children),

@@ -1,4 +1,7 @@
-"""The search as stock mctx runs it: the reference. B is the batch, A the actions."""
+"""The search as stock mctx runs it, which is the reference for Zero's own trees.
+
+B is the size of the batch, and A the number of actions.
+"""
 
 import functools
 from collections.abc import Callable
@@ -17,7 +20,7 @@ from zero.search.selection import Puct, most_visited
 
 
 class Game(NamedTuple):
-    """Functions of a batch of positions. The benchmark puts another library's rules here."""
+    """A game as functions of a batch of positions. The benchmarks supply pgx's rules this way."""
 
     play: Callable[[Any, Array], Any]
     judge: Callable[[Any], Evaluation]
@@ -86,7 +89,7 @@ def _puct_values(puct: Puct, tree: mctx.Tree, node: Array) -> Array:
     logits, visits = tree.children_prior_logits[node], tree.children_visits[node]
     unvisited = puct.unvisited_value(tree.node_values[node], jax.nn.softmax(logits), visits)
     values = jnp.where(visits > 0, tree.qvalues(node), unvisited)
-    # mctx masks only the root's moves.
+    # mctx masks illegal moves only at the root.
     return jnp.where(logits == ILLEGAL, -jnp.inf, values)
 
 
@@ -97,7 +100,7 @@ def _expand(
     children = game.play(parents, actions)
     logits, value, _ = game.judge(children)
     is_over = game.is_over(children)
-    # mctx goes on expanding beneath a finished game. The zero discount hides that from above.
+    # mctx goes on expanding beneath a finished game. A discount of zero ignores those nodes.
     step = mctx.RecurrentFnOutput(
         reward=jnp.where(is_over, -value, 0.0),
         discount=jnp.where(is_over, 0.0, -1.0),

@@ -84,7 +84,9 @@ def play_round(
         states, kept = carry
         position, for_black = states.position, mover_sign(states.position)
         search_key, verdict_key, start_key = jax.random.split(keys[turn], 3)
-        found, ownership, kept = driver.search_on(evaluate, position, search_key, search, True, kept)
+        found, ownership, kept = driver.search_on(
+            evaluate, position, search_key, search, True, kept
+        )
         after = jax.vmap(game.step)(states, found.action)
         ending = endings.by_the_rules(after.position)
         if ownership is not None and config.played_out < 1:

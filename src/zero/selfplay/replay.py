@@ -1,8 +1,8 @@
 """The replay window of one device.
 
-It is a ring of rows, and a row holds one move of every slot, so a game runs down a column and
-a round is stored with one write. When a game ends, its outcome is passed back up the
-column. Only then can its positions be drawn.
+It is a ring of rows, and a row holds one move of every slot. So a game runs down a column, and a
+round is stored with one write. When a game ends, its outcome is passed back up the column. Only
+then can its positions be drawn.
 """
 
 import dataclasses
@@ -20,13 +20,15 @@ from zero.selfplay.games import Moves
 
 # A game's final areas, and a move's *later value*: the decayed mean of search values from there on.
 _Outcome = tuple[Array, Array]
-_Ring = Packed[tuple[_Outcome, Moves]]  # The outcome comes first, to be overwritten alone.
+_Ring = Packed[tuple[_Outcome, Moves]]  # The outcome is first, so it can be written alone.
 
 
 class Replay(struct.PyTreeNode):
     ring: _Ring  # [ring rows, slots]
-    unfinished: Array  # int32[slots]: the newest rows of each column, which await their outcome
-    ends: Array | None  # int32[slots, games + 1]: rows played when its latest games ended
+    unfinished: Array  # int32[slots]: how many of a column's newest rows have no outcome yet
+    # int32[slots, games + 1]: the rows that a slot had played when each of its latest games ended.
+    # It is None unless the window is limited to a number of games.
+    ends: Array | None
 
 
 class Finished(struct.PyTreeNode):
@@ -51,7 +53,7 @@ class Window:
 
     @property
     def rounds_held(self) -> int:
-        """Rounds in the ring: enough for `depth` rows behind the longest unfinished game."""
+        """The rounds in the ring, which hold `depth` rows behind the longest unfinished game."""
         rows = max(self.depth, self.selfplay.moves) + max_moves(self.size)
         return math.ceil(rows / self.selfplay.moves)
 
@@ -60,7 +62,7 @@ class Window:
         return self.rounds_held * self.selfplay.moves
 
     def empty(self, like: Moves) -> Replay:
-        """`like` has the shapes of one round."""
+        """An empty window for rounds that are shaped `like` this one."""
         one_row = jax.tree.map(lambda x: jnp.zeros((1, *x.shape[1:]), x.dtype), like)
         ring = jax.tree.map(lambda row: row.repeat(self.rows, axis=0), _pack(one_row))
         slots, games = like.action.shape[1], self.config.games
@@ -136,7 +138,7 @@ class Window:
 
 def _pack(moves: Moves) -> _Ring:
     outcome = moves.area, jnp.zeros_like(moves.search_value)
-    # A TPU keeps rows whole only if they fill its vectors. If not, each draw copies the window.
+    # Unless rows fill a TPU's vectors exactly, each draw copies the whole window.
     return pack((outcome, moves.replace(area=None)), axes=2, multiple=128)
 
 

@@ -1,8 +1,8 @@
 """Resignation, at a threshold that tunes itself (Silver et al. 2017).
 
-A side resigns when its *hope*, the greater of the root's value and the best move's, is under
-v_resign. Some games never resign. They show, for every threshold, how often it would have thrown
-a game away.
+A side resigns when its *resignation value*, the greater of the root's value and the best move's, is
+under v_resign. Some games never resign. They show how often each threshold would have resigned a
+game that wasn't lost.
 """
 
 import math
@@ -15,20 +15,24 @@ from jax import Array
 
 from zero.selfplay.config import ResignationConfig
 
-THRESHOLDS = np.linspace(-1, 0, 51, dtype=np.float32)  # No hope is under the first.
-_MEMORY = 1000  # games that never resign, over which the evidence fades to 1/e
+THRESHOLDS = np.linspace(-1, 0, 51, dtype=np.float32)  # No value is under the first.
+_MEMORY = 1000  # Evidence fades to 1/e over this many games that never resign.
 
 
 class Evidence(struct.PyTreeNode):
-    """Counts of finished games that never resign. T is the thresholds."""
+    """Counts of finished games that never resign. T is the number of thresholds."""
 
     games: Array
     resignations: Array  # [T]: games in which a side would have resigned
-    mistakes: Array  # [T]: of those, the ones that the first such side went on not to lose
+    mistakes: Array  # [T]: those in which the first side to resign would not have lost
 
 
 def never_resigns(key: Array, began: Array, share: float) -> Array:
-    """Tosses each slot's coin, bool[B]. The move of the run at which a game `began` names it."""
+    """Picks the games that never resign, bool[B].
+
+    A game is identified by its slot and by the move of the run at which it `began`, int32[B], so
+    the choice stays the same all through the game.
+    """
 
     def toss(slot: Array, began: Array) -> Array:
         return jax.random.bernoulli(jax.random.fold_in(jax.random.fold_in(key, slot), began), share)
@@ -36,16 +40,20 @@ def never_resigns(key: Array, began: Array, share: float) -> Array:
     return jax.vmap(toss)(jnp.arange(len(began)), began)
 
 
-def evidence(hope: Array, result: Array, is_last: Array, counts: Array) -> Evidence:
-    """Each is [moves, slots], oldest first. `result` is the mover's, and `counts` picks games."""
+def evidence(value: Array, result: Array, is_last: Array, counts: Array) -> Evidence:
+    """Counts would-be resignations in the games where `counts` is set.
+
+    Each argument is [moves, slots], oldest first. `value` is the resignation value, and `result`
+    is the game's result for the mover.
+    """
 
     def one_move_on(has_resigned: Array, row: tuple[Array, ...]) -> tuple[Array, Array]:
-        hope, is_last = row
-        is_hopeless = hope[:, None] < THRESHOLDS  # [slots, T]
-        return (has_resigned | is_hopeless) & ~is_last[:, None], is_hopeless & ~has_resigned
+        value, is_last = row
+        is_under = value[:, None] < THRESHOLDS  # [slots, T]
+        return (has_resigned | is_under) & ~is_last[:, None], is_under & ~has_resigned
 
-    nobody = jnp.zeros((hope.shape[1], len(THRESHOLDS)), bool)
-    resigns = jax.lax.scan(one_move_on, nobody, (hope, is_last))[1] & counts[..., None]
+    nobody = jnp.zeros((value.shape[1], len(THRESHOLDS)), bool)
+    resigns = jax.lax.scan(one_move_on, nobody, (value, is_last))[1] & counts[..., None]
     return Evidence(
         games=jnp.sum(is_last & counts),
         resignations=jnp.sum(resigns, axis=(0, 1)),
@@ -54,11 +62,11 @@ def evidence(hope: Array, result: Array, is_last: Array, counts: Array) -> Evide
 
 
 class Tuner(struct.PyTreeNode):
-    """On the host. Checkpoints store these fields by name."""
+    """Chooses v_resign, on the host. Checkpoints store these fields by name."""
 
     resignations: np.ndarray  # float32[T]: `Evidence`, in which older games weigh less
     mistakes: np.ndarray
-    # Over the whole run, each game judged by the threshold in force before it counted as evidence.
+    # These count over the whole run. A game is tested at the threshold chosen before it ended.
     tested: int = 0
     failed: int = 0
 
@@ -73,7 +81,7 @@ class Tuner(struct.PyTreeNode):
         return int(np.flatnonzero(is_safe).max(initial=0))
 
     def threshold(self, config: ResignationConfig) -> np.float32:
-        """v_resign."""
+        """The paper's v_resign."""
         return THRESHOLDS[self._choice(config)]
 
     def after(self, new: Evidence, config: ResignationConfig) -> "Tuner":

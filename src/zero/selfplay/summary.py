@@ -18,9 +18,9 @@ class Tally(struct.PyTreeNode):
     positions: Array
     black_wins: Array
     draws: Array
-    opening_moves: Array  # played before half as many moves as the board has points
+    opening_moves: Array  # those among a game's first size * size / 2 moves
     opening_passes: Array
-    value_error: Array  # squared, of the network that played, before it trained on the game
+    value_error: Array  # the squared error of the network that played the game
     evidence: resignation.Evidence | None
 
     def rates(self) -> dict[str, float]:
@@ -34,15 +34,18 @@ class Tally(struct.PyTreeNode):
 
 
 class SampleGame(struct.PyTreeNode):
+    """One finished game, for the run's SGF records."""
+
     actions: Array  # int16[max_moves], of which the first `length` count
     length: Array  # 0 if no game ended
     score: Array
-    is_counted: Array  # or else it ended by a verdict or was resigned
+    is_counted: Array  # False if the game ended by a verdict or by resignation
     komi: Array
     handicap: Array  # bool[size, size]
 
 
 def tally(finished: Finished) -> Tally:
+    """Sums over the games that have just ended."""
     moves, is_new = finished.moves, finished.is_new
     points = moves.position.size**2
     ended = is_new & moves.is_last
@@ -64,7 +67,7 @@ def tally(finished: Finished) -> Tally:
 
 
 def sample_game(finished: Finished) -> SampleGame:
-    """The first of the games to end."""
+    """The first of those games to end."""
     moves = finished.moves
     ended = finished.is_new & moves.is_last
     row, slot = jnp.unravel_index(jnp.argmax(ended), ended.shape)
