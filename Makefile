@@ -86,7 +86,7 @@ check-rules: $(VENV)/.installed-dev ## Compare 100,000 positions with GNU Go
 	$(BIN)/pytest -s tests/go/test_against_gnugo.py --gnugo-positions 100000
 
 check-kills: $(VENV)/.installed-dev ## Kill and resume a run 30 times
-	$(BIN)/pytest tests/train/test_interruptions.py -k sigkill --kills 30
+	$(BIN)/pytest tests/run/test_interruptions.py -k sigkill --kills 30
 
 install: $(VENV)/.installed ## Only set up .venv, with the pinned versions
 

@@ -11,8 +11,7 @@ from pathlib import Path
 import results
 
 import zero
-from zero.alphago.config import stored_pipeline
-from zero.alphago.pipeline import finished
+from zero.alphago.pipeline import finished, stored_pipeline
 
 
 def main(run, out, games):

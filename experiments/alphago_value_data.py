@@ -13,11 +13,10 @@ import numpy as np
 import results
 
 import zero
-from zero.alphago.config import stored_pipeline
-from zero.alphago.pipeline import finished
+from zero.alphago.pipeline import finished, stored_pipeline
 from zero.supervised.data.importing import write_dataset
 from zero.supervised.data.stored import Split
-from zero.train.held_out import measure
+from zero.supervised.held_out import measure
 
 
 def main(run, out, positions):

@@ -1,37 +1,57 @@
-"""Does a network with no convolutions learn 5x5? Trains one for 2 minutes, then asks it."""
+"""Does a network with a plane and a head of its own learn 5x5? It trains for two minutes.
+
+    python experiments/own_network.py
+    zero gtp --model runs/own-network --network experiments/own_network.py:network
+
+The plane marks the last move. The head predicts which stones on the board will be lost.
+"""
 
 from pathlib import Path
 
 import flax.linen as nn
-import jax
+import jax.numpy as jnp
+import optax
 
 import zero
-from zero.go import Go
+from zero import go
 
 
-class Perceptron(nn.Module):
+def encode(position):
+    is_last_move = (go.stones(position) < 0) & (go.stones(position, moves_ago=1) == 0)
+    return jnp.dstack([zero.default_planes(position), is_last_move])
+
+
+class Convolutions(nn.Module):
     @nn.compact
     def __call__(self, planes, train):
-        batch, size, _, _ = planes.shape
-        hidden = planes.reshape(batch, -1)
-        for _ in range(2):
-            hidden = nn.relu(nn.Dense(128)(hidden))
+        hidden = planes
+        for _ in range(3):
+            hidden = nn.relu(nn.Conv(32, (3, 3))(hidden))
+        points, board = nn.Dense(2)(hidden), nn.Dense(2)(hidden.mean(axis=(1, 2)))
         return zero.Prediction(
-            policy_logits=nn.Dense(size * size + 1)(hidden),
-            value_logit=nn.Dense(1)(hidden)[:, 0],
+            policy_logits=jnp.column_stack([points[..., 0].reshape(len(planes), -1), board[:, 0]]),
+            value_logit=board[:, 1],
+            extra={"doomed": points[..., 1]},
         )
 
 
+def doomed_stones(example):
+    """1 for each stone that stands where the other side ends up owning the point."""
+    return jnp.maximum(0, -go.stones(example.position) * example.ownership)
+
+
+def doomed_loss(prediction, targets):
+    return optax.sigmoid_binary_cross_entropy(prediction.extra["doomed"], targets)
+
+
+doomed = zero.Head("doomed", target=doomed_stones, symmetry=go.transform_grid, loss=doomed_loss)
+network = zero.Network(Convolutions(), encode=encode, heads=[doomed])
+
+
 def main(config, out, games):
-    zero.train_model(config, out, network=Perceptron())
-    model = zero.load_model(out, network=Perceptron())
+    model = zero.train_model(config, out, network=network, optimizer=optax.adam(3e-3))
     result = zero.play_match(model, "random", games=games)
     print(f"won {result.wins} of {games} against random")
-
-    empty_boards = jax.vmap(Go(config.size, config.komi).init, axis_size=1)()
-    found = zero.search_positions(model, empty_boards, simulations=200)
-    row, column = divmod(int(found.action[0]), config.size)
-    print(f"opens at row {row}, column {column}, and expects {found.value[0]:+.2f} for Black")
 
 
 if __name__ == "__main__":

@@ -71,6 +71,16 @@ def bucket():
 
 
 @pytest.fixture(scope="session")
+def fake_run(tmp_path_factory):
+    """Six iterations of the task that compiles nothing. Copy it before changing it."""
+    from tests.run import fake
+
+    run_dir = tmp_path_factory.mktemp("fake") / "run"
+    fake.train(fake.FAKE, run_dir)
+    return run_dir
+
+
+@pytest.fixture(scope="session")
 def trained_run(tmp_path_factory):
     """Six iterations of the tiny config on four devices. Copy it before changing it."""
     import zero

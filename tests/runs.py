@@ -45,8 +45,8 @@ TINY_FLAGS = [
 ]
 
 
-def start(*arguments, **options):
-    command = [sys.executable, "-m", "zero", *map(str, arguments)]
+def start(*arguments, module="zero", **options):
+    command = [sys.executable, "-m", module, *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, **(pipes | options))
 

@@ -7,16 +7,18 @@ import sys
 import flax.linen as nn
 import jax
 import numpy as np
+import optax
 import pytest
 
 import zero
 from tests.runs import TINY, metrics
+from zero import networks
 from zero.go import Go
-from zero.nets.model import export_model
+from zero.models import export_model
 
 
 class Perceptron(nn.Module):
-    """Tied to one board size, with no ownership or score, and with dropout."""
+    """Tied to one board size, with no ownership or score, and with dropout and a sown loss."""
 
     widths: list[int]
 
@@ -25,12 +27,16 @@ class Perceptron(nn.Module):
         hidden = planes.reshape(len(planes), -1)
         for width in self.widths:
             hidden = nn.Dropout(0.1, deterministic=not train)(nn.relu(nn.Dense(width)(hidden)))
+        self.sow("losses", "activity", 0.01 * hidden**2)
         return zero.Prediction(nn.Dense(10)(hidden), nn.Dense(1)(hidden)[:, 0])
 
 
 def test_a_network_of_ones_own_trains_exports_and_loads(tmp_path):
     config = TINY.replace(iterations=2, search={"algorithm": "puct"})
-    trained = zero.train_model(config, tmp_path / "run", network=Perceptron([8]))
+    own = {"network": Perceptron([8]), "optimizer": optax.lion(1e-3)}
+    zero.train_model(config.replace(iterations=1), tmp_path / "run", **own)
+    trained = zero.train_model(config, tmp_path / "run", **own)
+    assert metrics(tmp_path / "run")[-1]["activity_loss"] > 0
     assert "ownership_loss" not in metrics(tmp_path / "run")[-1]
     export_model(tmp_path / "run", tmp_path / "model")
     loaded = zero.load_model(tmp_path / "model", network=Perceptron([8]))
@@ -43,9 +49,30 @@ def test_a_network_of_ones_own_trains_exports_and_loads(tmp_path):
         (lambda: zero.load_model(tmp_path / "run", network=Perceptron([9])), "don't fit"),
         (lambda: zero.play_match(loaded, "random", size=4), "4x4"),
         (lambda: zero.train_model(config, tmp_path / "run"), "Perceptron, not the built-in"),
+        (
+            lambda: zero.train_model(config, tmp_path / "run", **own | {"optimizer": optax.sgd(1)}),
+            "optimiser is ScaleByLionState .*, not EmptyState",
+        ),
+        (lambda: zero.load_model("default", network=Perceptron([8])), "built-in network"),
+        (lambda: zero.load_model(tmp_path / "run", network=Perceptron), "an instance of"),
     ]:
         with pytest.raises(zero.ZeroError, match=cause):
             mistake()
+
+
+def test_a_model_file_that_holds_sown_losses_opens(tmp_path):
+    network = networks.build(TINY.network, Perceptron([8]))
+    stored = Perceptron([8]).init(jax.random.key(0), np.zeros((2, 3, 3, 16)), False)
+    assert "losses" in stored
+    zero.Model(network, stored, size=3, komi=2.5, iteration=1).save(tmp_path / "model")
+    loaded = zero.load_model(tmp_path / "model", network=Perceptron([8]))
+    np.testing.assert_equal(jax.device_get(loaded.variables), {"params": stored["params"]})
+
+
+def test_an_encoding_that_hides_a_varied_komi_is_refused(tmp_path):
+    network = zero.Network(Perceptron([8]), encode=zero.go.stones)
+    with pytest.raises(zero.ZeroError, match="komi varies, but the network's input"):
+        zero.train_model(TINY, tmp_path / "run", network=network)
 
 
 def test_wrong_outputs_are_named_before_a_run_is_made(tmp_path):
@@ -91,7 +118,11 @@ def test_every_public_name_exists_but_the_rules_load_without_them():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-def test_a_script_that_only_loads_a_model_gets_the_fast_settings():
-    check = "import os, zero; zero.load_model('default'); print(os.environ['XLA_FLAGS'])"
-    environment = os.environ | {"XLA_FLAGS": ""}
-    assert b"ynn_fusion" in subprocess.check_output([sys.executable, "-c", check], env=environment)
+def test_a_script_that_only_loads_a_model_gets_the_fast_settings(tmp_path):
+    """XLA has read the flags: it lists them beside each program that it compiled."""
+    check = "import jax, zero; zero.load_model('default'); jax.jit(lambda x: -x)(1)"
+    flags = f"--xla_dump_to={tmp_path}"
+    environment = os.environ | {"XLA_FLAGS": flags, "JAX_ENABLE_COMPILATION_CACHE": "false"}
+    subprocess.run([sys.executable, "-c", check], env=environment, check=True)
+    (options,) = tmp_path.glob("*lambda*.debug_options")
+    assert "xla_cpu_collective_call_terminate_timeout_seconds: 604800" in options.read_text()

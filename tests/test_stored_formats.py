@@ -15,16 +15,17 @@ import zero
 from tests import reference
 from tests.boards import SEND_TWO_RETURN_ONE, play, set_up, stack
 from tests.runs import metrics
-from zero.alphago.config import stored_pipeline
+from zero import networks
+from zero.alphago.pipeline import stored_pipeline
 from zero.go import Go, superko
 from zero.nets import model
-from zero.nets.network import Network
+from zero.run import stored_config
+from zero.run.storage import Storage
 from zero.runtime import run_directory
+from zero.selfplay.config import TrainConfig
+from zero.selfplay.task import SelfPlay
+from zero.supervised.config import SupervisedConfig
 from zero.supervised.data import stored
-from zero.train.config import SupervisedConfig, TrainConfig
-from zero.train.programs import Programs
-from zero.train.self_play_storage import SelfPlayStorage
-from zero.train.storage import stored_config
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -43,29 +44,39 @@ def test_a_stored_model_predicts_what_it_did(sample):
         np.testing.assert_allclose(getattr(prediction, name), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_stored_run_opens_whole_and_trains_on(version, tmp_path):
-    """The first was written on one device, and the second by two hosts. Here there are four."""
-    sample = SAMPLES / f"run-v{version}"
-    run = run_directory.RunDirectory(shutil.copytree(sample, tmp_path / "run"))
-    config, before = stored_config(run, TrainConfig), metrics(run.path)
-    storage = SelfPlayStorage(run, Programs(config, Network(config.network)))
-    snapshot = storage.restore(warn=pytest.fail)
-    rounds = [moves for _, moves in storage.rounds_in_window(snapshot.counters.rounds)]
+@pytest.mark.parametrize("sample", ["run-v1", "run-v2", "run-v3", "run-paper-v1"])
+def test_a_stored_run_opens_whole(sample, tmp_path):
+    """`run-v1` was written on one device, and `run-v2` by two hosts. Here there are four."""
+    run = run_directory.RunDirectory(shutil.copytree(SAMPLES / sample, tmp_path / "run"))
+    config, last = stored_config.read(run, TrainConfig), metrics(run.path)[-1]
+    task = SelfPlay(config, networks.build(config.network))
+    storage = Storage(run, config.model_interval, task.rounds_kept)
+    state, counters = storage.restore(task.shapes, warn=pytest.fail)
+    like = task.actor.round_shapes(1)
+    rounds = storage.kept_rounds(counters.rounds, config.selfplay.games, like)
+    assert sum(int(moves.is_last.sum()) for _, moves in rounds) == last["games"]
     storage.close()
-    assert snapshot.learner.steps == before[-1]["steps"]
-    assert sum(int(moves.is_last.sum()) for moves in rounds) == before[-1]["games"]
+    assert state["learner"].steps == last["steps"]
+    assert (counters.evaluations, counters.teraflops) == (
+        last["evaluations"],
+        last.get("teraflops", 0),
+    )
     # Games in progress keep their past for superko only if fingerprints are made as they were.
-    position, past = snapshot.states.position, snapshot.states.past
+    position, past = state["states"].position, state["states"].past
     assert position.moves.any()
     for slot, moves in enumerate(position.moves):
         assert np.array_equal(superko.fingerprint(position.boards[slot, 0]), past[slot, :, moves])
 
-    zero.train_model(config.replace(iterations=len(before) + 1), run.path)
-    *kept, new = metrics(run.path)
-    assert kept == before
-    assert json.loads(run.config.read_text())["format_version"] == version
-    assert new["games"] > before[-1]["games"]
+
+def test_settings_that_an_old_config_lacks_keep_their_old_meaning():
+    config = stored_config.read(run_directory.RunDirectory(SAMPLES / "run-v1"), TrainConfig)
+    assert (config.learner.optimizer, config.learner.halving_steps) == ("adamw", None)
+    assert (config.network.liberties, config.network.counts) == (False, False)
+    assert (config.search.score_weight, config.selfplay.komi_spread, config.rating_share) == (
+        0,
+        0,
+        0,
+    )
 
 
 def test_a_stored_data_set_has_its_games():
@@ -83,20 +94,26 @@ def test_a_stored_data_set_has_its_games():
     assert np.flatnonzero(game.setup).tolist() == [6, 18]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "kind"), [("paper", TrainConfig), ("supervised", SupervisedConfig)]
+    "sample", ["run-v1", "run-v2", "run-v3", "run-paper-v1", "run-supervised-v1"]
 )
-def test_the_other_kinds_of_run_train_on(name, kind, tmp_path):
-    run = run_directory.RunDirectory(shutil.copytree(SAMPLES / f"run-{name}-v1", tmp_path / "run"))
+def test_a_stored_run_trains_on(sample, tmp_path):
+    run = run_directory.RunDirectory(shutil.copytree(SAMPLES / sample, tmp_path / "run"))
+    kind = SupervisedConfig if "supervised" in sample else TrainConfig
     before, data = metrics(run.path), {"data": str(SAMPLES / "dataset-v1")}
-    config = stored_config(run, kind).replace(iterations=len(before) + 1)
+    config = stored_config.read(run, kind).replace(iterations=len(before) + 1)
     zero.train_model(config.replace(**data) if kind is SupervisedConfig else config, run.path)
     *kept, new = metrics(run.path)
     assert kept == before
-    for total in new.keys() & {"steps", "promotions", "rejections", "resignations_tested"}:
+    assert json.loads(run.config.read_text())["format_version"] == run_directory.FORMAT_VERSION
+    for total in before[-1].keys() & {"steps", "games", "positions", "evaluations", "teraflops"}:
+        assert new[total] > before[-1][total]
+    for total in new.keys() & {"promotions", "rejections", "resignations_tested"}:
         assert new[total] >= before[-1][total]
 
 
+@pytest.mark.slow
 def test_a_stored_2016_run_predicts_what_it_did_and_trains_on(tmp_path):
     """It is packed, since its tables of patterns are large and nearly empty."""
     shutil.unpack_archive(SAMPLES / "run-alphago-v1.tar.xz", tmp_path)

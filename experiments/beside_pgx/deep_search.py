@@ -16,8 +16,8 @@ from jax import Array
 from zero.diagnostics.timing import Work, rates
 from zero.go import Go
 from zero.go.position import Position
+from zero.models import load_model
 from zero.nets.config import NetworkConfig
-from zero.nets.model import load_model
 from zero.nets.network import Network
 from zero.runtime import process
 from zero.search import growing, stock

@@ -12,19 +12,26 @@ if TYPE_CHECKING:
     from zero.alphago.pipeline import train_alphago
     from zero.errors import ZeroError
     from zero.models import load_model
+    from zero.nets.architectures import default_planes
+    from zero.nets.head import Example, Head
     from zero.nets.model import Model
+    from zero.nets.network import Network
     from zero.nets.prediction import Prediction
     from zero.players import play_match, rate_players, search_positions
+    from zero.selfplay.presets import preset
     from zero.supervised.data.importing import make_dataset
-    from zero.train.held_out import measure_predictions
-    from zero.train.loop import train_model
-    from zero.train.presets import preset, supervised_preset
+    from zero.supervised.task import supervised_preset
+    from zero.training import measure_predictions, train_model
 
 __all__ = [
+    "Example",
+    "Head",
     "Model",
+    "Network",
     "Prediction",
     "ZeroError",
     "alphago_preset",
+    "default_planes",
     "load_model",
     "make_dataset",
     "measure_predictions",
@@ -37,22 +44,26 @@ __all__ = [
     "train_model",
 ]
 
-# Imported on first use, so that `zero.go` alone doesn't load Orbax, optax and mctx.
+# Each is imported on first use, so that `zero.go` alone doesn't load Orbax, optax and mctx.
 _MODULES = {
+    "Example": "nets.head",
+    "Head": "nets.head",
     "Model": "nets.model",
+    "Network": "nets.network",
     "Prediction": "nets.prediction",
     "ZeroError": "errors",
     "alphago_preset": "alphago.config",
+    "default_planes": "nets.architectures",
     "load_model": "models",
     "make_dataset": "supervised.data.importing",
-    "measure_predictions": "train.held_out",
+    "measure_predictions": "training",
     "play_match": "players",
-    "preset": "train.presets",
+    "preset": "selfplay.presets",
     "rate_players": "players",
     "search_positions": "players",
-    "supervised_preset": "train.presets",
+    "supervised_preset": "supervised.task",
     "train_alphago": "alphago.pipeline",
-    "train_model": "train.loop",
+    "train_model": "training",
 }
 
 

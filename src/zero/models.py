@@ -1,19 +1,39 @@
-"""Reads any model that Zero can play."""
+"""Reads any model that Zero can play, whatever its network."""
 
 import os
 
-import flax.linen as nn
-
+from zero import networks
 from zero.alphago.system import AlphaGo
-from zero.nets.model import Model, from_stored, read_stored
+from zero.errors import ZeroError
+from zero.nets.model import Model, from_stored, read_stored, write_stored
 
 
-def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None) -> Model:
+def load_model(path: str | os.PathLike[str], *, network: networks.Custom | None = None) -> Model:
     """Reads a model file, a run directory's latest model, or "default", the one that ships.
 
-    A model trained with a Flax module of your own needs that module again, as `network`.
+    A model that was trained with a network of your own needs that again, as `network`.
     """
     header, variables = read_stored(path)
+    name = header.get("custom_network")
+    if name and network is None:
+        raise ZeroError(
+            f"{path} was trained with the custom network {name}; name its code with "
+            "--network FILE:NAME, or in Python with zero.load_model(path, network=...)"
+        )
+    if network is not None and not name:
+        raise ZeroError(f"{path} was trained with a built-in network, so it takes no other")
     if "parts" in header:
         return AlphaGo.from_stored(path, header, variables)
-    return from_stored(path, header, variables, network)
+    return from_stored(path, header, variables, lambda config: networks.build(config, network))
+
+
+def custom_network_of(path: str | os.PathLike[str]) -> str | None:
+    """The name of the user's network that a model needs, if it needs one."""
+    return read_stored(path)[0].get("custom_network")
+
+
+def export_model(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:
+    """Writes a run's latest model to a file of its own, and returns the model's iteration."""
+    header, variables = read_stored(source)
+    write_stored(out, header, variables)
+    return header["iteration"]

@@ -137,7 +137,7 @@ def review_player(model: Model, simulations: int, size: int) -> SearchPlayer:
 
 
 def engine_of(model: Model, config: EngineConfig) -> Engine:
-    only_size = None if model.network.config.fits_any_board else model.size
+    only_size = None if model.network.fits_any_board else model.size
     predict = model.network.predictor(model.variables)
     if isinstance(model, AlphaGo):
         search = model.search_config(model.mix.leaves)

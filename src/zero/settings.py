@@ -2,14 +2,17 @@
 
 import dataclasses
 import difflib
+import functools
 import math
 import numbers
 import os
 import typing
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from zero.errors import ZeroError
+
+Preset = TypeVar("Preset", bound="Settings")
 
 _INT32_MAX = 2**31 - 1  # Counts reach the device as int32.
 _KINDS: dict[type, tuple[Any, str]] = {
@@ -101,3 +104,24 @@ def walk(settings: Settings, prefix: str = "") -> Iterator[tuple[str, dataclasse
             yield from walk(value, f"{prefix}{field.name}.")
         else:
             yield prefix + field.name, field, value
+
+
+def differences(old: Settings, new: Settings) -> list[tuple[str, Any, Any]]:
+    """The dotted name and both values of each setting that differs."""
+    pairs = zip(walk(old), walk(new), strict=True)
+    return [(name, before, after) for (name, _, before), (_, _, after) in pairs if before != after]
+
+
+def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Values under dotted names, as `Settings.replace` takes them."""
+    changes: dict[str, Any] = {}
+    for name, value in flat.items():
+        *groups, last = name.split(".")
+        functools.reduce(lambda at, group: at.setdefault(group, {}), groups, changes)[last] = value
+    return changes
+
+
+def preset_named(name: str, presets: Mapping[str, Preset]) -> Preset:
+    if name not in presets:
+        raise ZeroError(f"there is no preset {name!r}; choose from {', '.join(presets)}")
+    return presets[name]

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from tests.alphago import plain
-from zero.nets.planes_2016 import planes_2016
+from zero.alphago.planes import planes_2016
 from zero.supervised.data.stored import Split
 
 if __name__ == "__main__":

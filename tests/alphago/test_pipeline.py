@@ -1,5 +1,6 @@
 """The whole pipeline on 4x4, taught by random games."""
 
+import dataclasses
 import io
 import json
 import re
@@ -15,23 +16,24 @@ from tests.alphago.runs import TINY_2016, records_in
 from tests.boards import pick, stack
 from tests.runs import contents, metrics
 from zero.alphago import policy_games, value_games
+from zero.alphago.networks import build
 from zero.alphago.pipeline import finished
-from zero.alphago.reinforce import ReinforcePrograms
+from zero.alphago.reinforce import POLICY_GRADIENT, LearnerMoves, Opponents
 from zero.cli.main import main
 from zero.diagnostics import chips, pipeline_check
 from zero.engine.engine import EngineConfig
 from zero.go import Go
 from zero.gtp.server import Server
 from zero.gtp.wire import Wire
-from zero.nets.network import Network
+from zero.learn.learner import Learner
 from zero.players import engine_of
 from zero.runtime import devices
 from zero.supervised.data import sampling
 from zero.supervised.data.stored import Split
-from zero.train import examples
-from zero.train.loss import loss_and_metrics
+from zero.supervised.task import example_of
 
 
+@pytest.mark.slow
 def test_stages_run_one_by_one_and_stopped_give_the_same_system(alphago_run, tmp_path, capsys):
     run, command = tmp_path / "run", f"--run-dir={tmp_path}/run"
     short = TINY_2016.replace(reinforce={"iterations": 3})
@@ -47,6 +49,7 @@ def test_stages_run_one_by_one_and_stopped_give_the_same_system(alphago_run, tmp
     assert metrics(run / "reinforce") == metrics(alphago_run / "reinforce")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -67,6 +70,7 @@ def test_a_mistake_is_named(arguments, cause, alphago_run, tmp_path, monkeypatch
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_stage_that_is_redone_retires_the_system(alphago_run, tmp_path):
     run = shutil.copytree(alphago_run, tmp_path / "run")
     longer = TINY_2016.replace(rollout={"iterations": 2}, value={"iterations": 2})
@@ -77,12 +81,14 @@ def test_a_stage_that_is_redone_retires_the_system(alphago_run, tmp_path):
         finished(run, "value")
 
 
+@pytest.mark.slow
 def test_patterns_learn_from_empty_points_alone(alphago_run):
     """Untrained, their loss is the log of the number of moves, which is 16 only at the start."""
     for stage in ("rollout", "tree"):
         assert metrics(alphago_run / stage)[0]["policy_entropy"] < np.log(10)
 
 
+@pytest.mark.slow
 def test_the_value_networks_loss_is_its_squared_error_alone(alphago_run):
     (line,) = metrics(alphago_run / "value")
     assert line["loss"] == pytest.approx(line["value_error_trained"])
@@ -91,16 +97,15 @@ def test_the_value_networks_loss_is_its_squared_error_alone(alphago_run):
 
 def fond_of_rows(*rows):
     """A policy's weights for each row, which make it play there while it can."""
-    network = Network(TINY_2016.replace(policy={"moves_ahead": 1}).network("policy"))
-    params = jax.tree.map(np.zeros_like, network.init(jax.random.key(0), 4)["params"])
+    network = build(TINY_2016.replace(policy={"moves_ahead": 1}).network("policy"))
+    params = jax.tree.map(lambda like: np.zeros(like.shape, "f4"), network.shapes(4)["params"])
     biases = (np.float32(30) * (np.arange(16) // 4 == row) for row in rows)
     return network, [{"params": params | {"biases": each}} for each in biases]
 
 
 def test_the_learner_has_black_and_then_white():
     network, weights = fond_of_rows(0, 3)
-    config = TINY_2016.replace(policy={"moves_ahead": 1}).reinforcing()
-    games = ReinforcePrograms(config, network).play(*devices.replicate((*weights, 0, 0)))
+    games = Opponents(network, Go(4, 0.5), pairs=1).play(*devices.replicate((*weights, 0, 0)))
     assert (games.actions[..., :4] // 4).tolist() == [[[0, 3, 0, 3], [3, 0, 3, 0]]] * 4
 
 
@@ -115,12 +120,14 @@ def test_a_value_game_is_supervised_moves_a_random_one_and_reinforced_moves():
         assert {1, 2} & set(rows[:, u - 1])
 
 
+@pytest.mark.slow
 def test_the_opponents_are_the_pool(alphago_run):
     lines = metrics(alphago_run / "reinforce")
     assert all(line["opponent"] in range(0, line["iteration"], 2) for line in lines)
     assert len({line["opponent"] for line in lines}) > 1
 
 
+@pytest.mark.slow
 def test_the_value_networks_games_are_finished_and_mark_one_position(alphago_run):
     games = Split(alphago_run / "positions", 4, held_out=False)
     assert len(set(games.chosen)) > 5
@@ -136,14 +143,15 @@ def test_the_value_networks_games_are_finished_and_mark_one_position(alphago_run
 def test_the_policy_gradient_is_the_papers_on_average():
     """z log p(a | s), summed over the learner's moves and averaged over the games."""
     config = TINY_2016.replace(reinforce={"games": 8, "batch_size": 1600}).reinforcing()
-    network, game = Network(config.network), Go(4, 0.5)
-    programs, variables = ReinforcePrograms(config, network), network.init(jax.random.key(0), 4)
+    network, game = build(config.network), Go(4, 0.5)
+    variables = jax.jit(network.init, static_argnums=1)(jax.random.key(0), 4)
     lines = [[5, 6, 9, 10, 0], [5, 6, 9, 10]]  # The learner wins as Black, and loses as White.
     actions = np.array([line + [16] * (32 - len(line)) for line in lines], np.int16)
     games = policy_games.Games(actions, np.array([5, 4]), np.ones(2))
-    drawn = jax.jit(programs.draw)(games, 0, 0, jax.random.key(0))
-    seen = network.read(variables, drawn.planes)
-    loss, _ = loss_and_metrics(seen, drawn, {}, config.learner)
+    key = jax.random.key(0)
+    drawn = jax.jit(LearnerMoves.draw, static_argnums=3)(LearnerMoves(game, games), 0, key, 400)
+    learner = Learner(dataclasses.replace(network, heads=(POLICY_GRADIENT,)), config.learner)
+    loss, _ = jax.jit(learner.loss)(variables, drawn, key)
 
     states = [game.init()]
     for action in lines[0]:
@@ -156,20 +164,23 @@ def test_the_policy_gradient_is_the_papers_on_average():
     np.testing.assert_allclose(loss, -(sum(log_p[::2]) - sum(log_p[1::2])) / 2, atol=0.05)
 
 
+@pytest.mark.slow
 def test_later_moves_are_taught_under_the_same_symmetry(alphago_run):
     split = Split(alphago_run / "games", 4, held_out=False)
     moves = np.array([[0, split.lengths[0] - 2]] * 20)
     sample = sampling.gather(split, np.zeros(20, int), moves)
-    network = Network(TINY_2016.network("policy"))
-    taught = jax.jit(lambda sample: examples.from_records(network, *sample.replayed()))(sample)
-    assert taught.later_moves[0].argmax(axis=1).tolist() == split[0].actions[1:3].tolist()
-    assert not taught.later_moves[1, 1].any()
-    marked = taught.replace(policy=taught.later_moves[:, 1])
-    turned = examples.augment(marked, jax.random.key(0))
-    np.testing.assert_array_equal(turned.policy, turned.later_moves[:, 1])
+    (head,) = build(TINY_2016.network("policy")).heads
+    examples = jax.jit(lambda sample: jax.vmap(example_of)(*sample.replayed()))(sample)
+    later = jax.vmap(head.target)(examples)
+    assert later[0].argmax(axis=1).tolist() == split[0].actions[1:3].tolist()
+    assert not later[1, 1].any()
+    for symmetry in range(8):
+        turned = head.symmetry(later[0], symmetry)
+        np.testing.assert_array_equal(turned[1], zero.go.transform_policy(later[0, 1], symmetry))
     assert "later_moves_loss" in metrics(alphago_run / "policy")[0]
 
 
+@pytest.mark.slow
 def test_the_run_is_a_model_like_any_other(alphago_run, tmp_path, capsys):
     model = tmp_path / "model"
     assert main(["export", str(alphago_run), "--out", str(model)]) == 0
@@ -198,6 +209,7 @@ def test_the_run_is_a_model_like_any_other(alphago_run, tmp_path, capsys):
     )
 
 
+@pytest.mark.slow
 def test_the_tpu_check_compiles_every_program(monkeypatch):
     monkeypatch.setattr(chips, "absent_devices", lambda target: jax.devices())
     report = pipeline_check.check(TINY_2016, "v5e-4")

@@ -1,16 +1,18 @@
 import json
+import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 import zero
 from tests.arena.fakes import Fake
 from tests.runs import contents, names
-from zero.cli import train
 from zero.cli.main import main
 from zero.runtime.run_directory import RunDirectory
+from zero.selfplay.presets import PRESETS
 from zero.settings import walk
-from zero.train.presets import PRESETS
 
 
 def status_of(command):
@@ -116,7 +118,7 @@ def test_a_second_trainer_is_refused(trained_run, capsys):
 
 def test_flags_reach_the_config(monkeypatch, tmp_path):
     asked = []
-    monkeypatch.setattr(train, "train_model", lambda config, run_dir: asked.append(config))
+    monkeypatch.setattr(zero, "train_model", lambda config, *_, **own_code: asked.append(config))
     flags = "--iterations 3 --komi -1 --network.batch-norm true --search.c-puct 2"
     assert status_of(f"train --preset tpu-9x9 --run-dir {tmp_path} {flags}") == 0
     changes = {"komi": -1, "network": {"batch_norm": True}, "search": {"c_puct": 2}}
@@ -127,6 +129,38 @@ def test_help_lists_every_setting(capsys):
     assert status_of("train --help") == 0
     shown = capsys.readouterr().out
     assert all(f"--{name.replace('_', '-')} " in shown for name, _, _ in walk(PRESETS["cpu"]))
+    leading = re.findall(r"^  --(\S+)", shown[: shown.index("\nrun:")], re.MULTILINE)
+    assert (len(leading), leading[:3]) == (10, ["run-dir", "preset", "minutes"])
+
+
+def test_a_long_command_speaks_before_it_imports_jax():
+    script = """
+import sys
+from zero.cli.main import main
+sys.stdout.write = lambda text: sys.exit(f"{text} {'jax' in sys.modules}")
+main(["train", "--run-dir", "absent"])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stderr == "Loading JAX. False\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "flag", "cause"),
+    [
+        ("", "--network mine.py", "expected FILE:NAME"),
+        ("", "--network absent.py:net", "there is no file absent.py"),
+        ("x = 1", "--network mine.py:net", "mine.py defines no net"),
+        ("net = 1", "--network mine.py:net", "must be an instance of a Flax module"),
+        ("x = 1\nnet = y", "--network mine.py:net", "mine.py, line 2: NameError"),
+        ("net = (", "--network mine.py:net", "SyntaxError"),
+        ("from optax import adam", "--optimizer mine.py:adam", "must be optax's"),
+    ],
+)
+def test_a_mistake_in_naming_code_gets_one_line(code, flag, cause, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(code)
+    assert_refused(f"train --run-dir run {flag}", cause, capsys)
+    assert not (tmp_path / "run").exists()
 
 
 def test_an_export_plays_a_match_on_another_board_size(trained_run, tmp_path, monkeypatch, capsys):

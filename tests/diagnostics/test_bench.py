@@ -2,17 +2,22 @@ import gzip
 import itertools
 import json
 
+import pytest
+
 from tests.runs import TINY_FLAGS
 from zero.cli.main import main
 from zero.diagnostics import timing
 
 
+@pytest.mark.slow
 def test_each_rate_counts_its_own_work_and_a_trace_is_written(monkeypatch, tmp_path, capsys):
     # Every call takes two ticks of this clock: one to see that time is up, and one to stop.
     clock = type("Clock", (), {"perf_counter": itertools.count(step=0.5).__next__})
     monkeypatch.setattr(timing, "time", clock)
     assert main(["bench", *TINY_FLAGS, "--json", "--trace", str(tmp_path / "profile")]) == 0
-    assert json.loads(capsys.readouterr().out) == {
+    output, progress = capsys.readouterr()
+    assert "Compiling 4 of 5: selfplay." in progress
+    assert json.loads(output) == {
         "devices": "4 x cpu",
         "is_trained": False,
         "rules": 16 * 18,

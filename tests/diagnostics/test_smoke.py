@@ -3,6 +3,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 
 from zero.cli.main import main
 from zero.diagnostics import smoke
@@ -14,6 +15,7 @@ def test_the_cpu_alone_is_refused(capsys):
     assert "found no TPU or GPU" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_bfloat16_passes_and_each_kind_of_fault_is_named(monkeypatch, capsys):
     stand_in, results, run_on = jax.devices()[1], {}, smoke._run_on
 

@@ -11,13 +11,12 @@ from jax.extend.core import subjaxprs
 
 import zero
 from tests.runs import TINY, TINY_FLAGS
+from zero import networks
 from zero.cli.main import main
 from zero.diagnostics import chips, footprint, tpu_check, turns
-from zero.nets.network import Network
 from zero.runtime import devices
-from zero.selfplay.games import new_games
 from zero.selfplay.replay import Window
-from zero.train.programs import Programs
+from zero.selfplay.task import SelfPlay
 
 
 @pytest.fixture
@@ -58,6 +57,7 @@ def test_an_unknown_tpu_or_a_missing_compiler_is_named(tpu, cause, monkeypatch, 
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_config_that_is_too_large_is_given_flags_with_which_it_fits(small_chips, capsys):
     command = ["tpu-check", *TINY_FLAGS, "--tpu", "v5e-4", "--replay.positions", "2000000"]
     assert main(command) == 1
@@ -101,10 +101,10 @@ def test_a_window_that_is_long_games_alone_is_shrunk_through_the_games(monkeypat
 
 
 def test_running_out_of_memory_is_one_line(monkeypatch, tmp_path, capsys):
-    def refuse(programs):
+    def refuse(shapes):
         raise jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: 3 GB wanted\nat length")
 
-    monkeypatch.setattr(Programs, "empty_replay", refuse)
+    monkeypatch.setattr(devices, "zeros", refuse)
     assert main(["train", *TINY_FLAGS, "--run-dir", str(tmp_path / "run")]) == 1
     assert re.fullmatch(r"zero: .* out of memory; lower .*wanted\)\n", capsys.readouterr().err)
 
@@ -124,6 +124,7 @@ def test_a_batch_is_counted_by_its_longest_loop():
     assert counts == {"flood": [5]}
 
 
+@pytest.mark.slow
 def test_a_model_measures_every_loop(small_chips, capsys):
     assert main(["tpu-check", *TINY_FLAGS, "--tpu", "v5e-4", "--model", "default", "--json"]) == 0
     counts = json.loads(capsys.readouterr().out)["turns"]
@@ -131,7 +132,7 @@ def test_a_model_measures_every_loop(small_chips, capsys):
     assert 0 < counts["tree"] < TINY.search.simulations
 
 
-@pytest.mark.parametrize("name", ["tpu-9x9", "tpu-19x19"])
+@pytest.mark.parametrize("name", ["tpu-9x9", pytest.param("tpu-19x19", marks=pytest.mark.slow)])
 def test_on_a_tpu_only_the_network_makes_matrix_products(name, monkeypatch):
     """Those round to bfloat16 there, which would corrupt a count or a bitboard."""
 
@@ -146,19 +147,16 @@ def test_on_a_tpu_only_the_network_makes_matrix_products(name, monkeypatch):
     monkeypatch.setattr(devices, "platform", lambda: "tpu")
     monkeypatch.setattr(devices, "require_memory", lambda needs: None)
     config = zero.preset(name, selfplay={"games": 4}, replay={"positions": 4096})
-    programs = Programs(config, Network(config.network))
-    learner, moves, number = programs.start_shapes[0], programs.round_shapes, np.int32(0)
-    states = jax.eval_shape(lambda: new_games(programs.game, 1))
-    replay = jax.eval_shape(programs.window.empty, moves)
+    play, learn, store = SelfPlay(config, networks.build(config.network)).programs
 
-    def lowered(program, *shapes):
+    def lowered(program, shapes):
         on_each = jax.tree.map(lambda x: jax.ShapeDtypeStruct((4, *x.shape), x.dtype), shapes)
         traced = jax.jit(program).trace(*on_each)
         traced.lower(lowering_platforms=("tpu",))
         return traced.jaxpr.jaxpr
 
-    found = list(products(lowered(programs.play, learner.averaged, states, number, number)))
+    found = list(products(lowered(*play)))
     assert len(found) > 2 * config.network.blocks
     assert all("network" in scopes for scopes in found)
-    assert not list(products(lowered(programs.store, replay, moves, number)))
-    assert list(products(lowered(programs.learn, learner, replay, number, number, number)))
+    assert not list(products(lowered(*store)))
+    assert list(products(lowered(*learn)))

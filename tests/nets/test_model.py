@@ -6,7 +6,7 @@ import pytest
 
 import zero
 from zero.go import Go
-from zero.nets.model import export_model
+from zero.models import export_model
 
 
 def with_header(model_file, out, **changes):

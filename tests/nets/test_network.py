@@ -6,13 +6,14 @@ import pytest
 from tests.boards import grid, play, set_up, stack
 from zero.go import Go
 from zero.go.symmetry import SYMMETRIES, transform_grid, transform_policy
+from zero.nets.architectures import pooled
 from zero.nets.config import NetworkConfig
 from zero.nets.network import Network
 from zero.nets.planes import input_planes
 from zero.nets.resnet import ResNet, global_pool
 
-CONFIG = NetworkConfig(blocks=2, channels=8)
-NETWORK = Network(CONFIG)
+CONFIG = NetworkConfig(blocks=2, channels=8, liberties=False, counts=False)
+NETWORK = pooled(CONFIG)
 predict = jax.jit(Network.predict)
 
 
@@ -27,7 +28,7 @@ def weights():
 def test_planes_by_hand():
     game, state = set_up(". . .\n. . .\n. . .", komi=6)
     state = play(game, state, "A3 B3 B2 C1 pass")  # White to move
-    planes = np.moveaxis(input_planes(state.position, NetworkConfig(history=3)), -1, 0)
+    planes = np.moveaxis(input_planes(state.position, CONFIG.replace(history=3)), -1, 0)
     now, earlier = grid("X O .\n. X .\n. . O"), grid("X O .\n. X .\n. . .")
     expected = [now < 0, now > 0, now < 0, now > 0, earlier < 0, earlier > 0]
     expected += [grid(". X .\n. . .\n. . ."), grid("X . .\n. . .\n. . ."), now == 0]
@@ -45,7 +46,7 @@ def test_the_planes_of_liberties_and_the_papers_by_hand():
 
 def test_a_counting_network_scores_its_ownership_and_the_komi(weights):
     states = [Go(5, komi=3).init(), Go(5, komi=3).init(to_play=1)]
-    seen = predict(Network(CONFIG.replace(counts=True)), weights, stack(states).position)
+    seen = predict(pooled(CONFIG.replace(counts=True)), weights, stack(states).position)
     counted = np.tanh(seen.ownership_logits).sum(axis=(1, 2))
     np.testing.assert_allclose(seen.score - counted, [-3, 3], atol=1e-5)
 
@@ -84,10 +85,16 @@ def test_bfloat16_multiplies_in_bfloat16_and_returns_float32(batch_norm):
     module = ResNet(CONFIG.replace(batch_norm=batch_norm), jnp.bfloat16)
     planes = jnp.zeros((2, 5, 5, 12))
     outputs, variables = jax.eval_shape(
-        lambda: module.init_with_output(jax.random.key(0), planes, False)
+        lambda: module.init_with_output(
+            jax.random.key(0), planes, np.zeros(len(planes), "f4"), False
+        )
     )
     assert {leaf.dtype.name for leaf in jax.tree.leaves((outputs, variables))} == {"float32"}
-    program = jax.jit(module.apply, static_argnums=2).lower(variables, planes, False).as_text()
+    program = (
+        jax.jit(module.apply, static_argnums=3)
+        .lower(variables, planes, np.zeros(len(planes), "f4"), False)
+        .as_text()
+    )
     convolutions = [line for line in program.splitlines() if "stablehlo.convolution" in line]
     assert len(convolutions) == 5
     assert all("f32" not in line for line in convolutions)
@@ -96,7 +103,9 @@ def test_bfloat16_multiplies_in_bfloat16_and_returns_float32(batch_norm):
 def test_bfloat16_is_close_to_float32(weights):
     planes = np.random.default_rng(0).integers(2, size=(4, 5, 5, 12)).astype("f4")
     exact, rounded = (
-        jax.jit(ResNet(CONFIG, dtype).apply, static_argnums=2)(weights, planes, False)
+        jax.jit(ResNet(CONFIG, dtype).apply, static_argnums=3)(
+            weights, planes, np.zeros(len(planes), "f4"), False
+        )
         for dtype in (jnp.float32, jnp.bfloat16)
     )
     np.testing.assert_allclose(rounded.policy_logits, exact.policy_logits, atol=0.03)

@@ -6,8 +6,8 @@ import pytest
 from scipy.signal import correlate
 
 import zero
+from zero.nets.architectures import paper
 from zero.nets.model import Model
-from zero.nets.network import Network
 
 NORM = 2  # a scale and an offset for each filter
 STEM = 3 * 3 * 17 * 256 + NORM * 256
@@ -18,7 +18,7 @@ HEADS = POLICY_HEAD + VALUE_HEAD
 
 
 def network_of(preset, **changes):
-    return Network(zero.preset(preset, network=changes).network)
+    return paper(zero.preset(preset, network=changes).network)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_each_network_computes_what_the_paper_describes(architecture):
         for name, low in [("params", -0.3), ("batch_stats", 0.1)]
     }
     planes = chance.integers(0, 2, (2, 4, 4, 17)).astype(np.float32)
-    found = jax.jit(network.read)(variables, planes)
+    found = jax.jit(network.apply)(variables, (planes,))
     assert np.ptp(found.policy_logits, axis=0).min() > 0
     for index, each in enumerate(planes):
         logits, (value,) = plain_prediction(architecture, variables, each)

@@ -38,6 +38,7 @@ def test_neither_side_gives_up_the_board_when_the_komi_decides_the_game(komi, tm
     assert np.median(np.abs(leads)) < 81 / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [13, 19])
 def test_it_finishes_a_legal_game_on_a_larger_board(size, tmp_path):
     zero.play_match("default", "default", games=1, size=size, simulations=2, out=tmp_path)

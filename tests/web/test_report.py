@@ -34,6 +34,7 @@ def test_the_openings_are_the_networks_own(trained_run):
     assert last["black_win_rate"] == pytest.approx((1 + float(seen.value[0])) / 2, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_runs_of_any_kind_overlay_and_their_differences_stand_out(trained_run, alphago_run):
     page = report.report([trained_run, SAMPLES / "run-v1", alphago_run])
     assert "Held-out accuracy" in page and "Wins against the pool" in page

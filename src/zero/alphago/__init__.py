@@ -1,1 +1,1 @@
-"""The 2016 AlphaGo: its rollouts, its judges of a leaf, and the pipeline that trains it."""
+"""All that only the 2016 AlphaGo needs: its planes, networks, search and training pipeline."""

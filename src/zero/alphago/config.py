@@ -4,36 +4,48 @@ import dataclasses
 import os
 from typing import Any
 
-from zero.alphago.reinforce import ReinforceConfig
 from zero.alphago.search_config import MixConfig
-from zero.alphago.value_games import ValueGamesConfig
 from zero.errors import ZeroError
+from zero.learn.config import LearnerConfig
 from zero.limits import MAX_SIZE, MIN_SIZE
 from zero.nets.config import MOST_MOVES_AHEAD, NetworkConfig
-from zero.runtime.run_directory import RunDirectory
-from zero.settings import Settings, setting
-from zero.train.config import Command, LearnerConfig, SupervisedConfig
-from zero.train.storage import stored_config
+from zero.run.config import Command, RunConfig
+from zero.settings import Settings, preset_named, setting
+from zero.supervised.config import SupervisedConfig
 
+# Each stage, and those whose results it reads.
+STAGES = {
+    "games": (),
+    "policy": ("games",),
+    "rollout": ("games",),
+    "tree": ("games",),
+    "reinforce": ("policy",),
+    "positions": ("reinforce",),
+    "value": ("positions",),
+}
 _STEPS = 100  # in an iteration of a supervised stage
 _MOST_HALVINGS = 30
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Training(Settings):
-    iterations: int = setting(100, f"of {_STEPS} steps each", low=1)
-    batch_size: int = setting(128, "positions a step, over all devices", low=1)
-    optimizer: str = setting("muon", "sgd has no momentum", choices=("adamw", "muon", "sgd"))
+    iterations: int = setting(100, f"iterations, of {_STEPS} steps each", low=1)
+    batch_size: int = setting(128, "positions in a step, over all devices", low=1)
+    optimizer: str = setting(
+        "muon", "the update rule; sgd has no momentum", choices=("adamw", "muon", "sgd")
+    )
     learning_rate: float = setting(4e-3, "the step size", low=0)
-    halved_every: int | None = setting(None, "steps after each of which that is halved", low=1)
+    halved_every: int | None = setting(None, "steps between halvings of the step size", low=1)
 
     def learner(self, **changes: Any) -> LearnerConfig:
         every = self.halved_every
         halvings = range(every, min(_MOST_HALVINGS * every, 2**31), every) if every else ()
         config = LearnerConfig(
             batch_size=self.batch_size,
+            reuse=4,  # Only self-play reads it, but stored stages must match.
             optimizer=self.optimizer,
             learning_rate=self.learning_rate,
+            halving_steps=None,
             drop_steps=tuple(halvings),
             drop_factor=0.5,
             momentum=0,
@@ -50,14 +62,14 @@ class Training(Settings):
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PolicyTraining(Training):
     moves_ahead: int = setting(
-        1, "that it learns to predict; DarkForest's 3", low=1, high=MOST_MOVES_AHEAD
+        1, "moves that it learns to predict; DarkForest predicted 3", low=1, high=MOST_MOVES_AHEAD
     )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Reinforcing(Training):
-    iterations: int = setting(100, "of one step each", low=1)
-    games: int = setting(32, "in an iteration, over all devices", low=2)
+    iterations: int = setting(100, "iterations, of one step each", low=1)
+    games: int = setting(32, "games in an iteration, over all devices", low=2)
     pool_interval: int = setting(50, "iterations between the networks that join the pool", low=1)
 
 
@@ -67,15 +79,33 @@ class ValueTraining(Training):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class ValueGamesConfig(Settings):
+    count: int = setting(
+        30_000, "games to play; one that ends before its random move is lost", low=1
+    )
+    at_once: int = setting(128, "games played at once; those on one device share their U", low=1)
+    latest: int = setting(70, "the greatest U, which is the number of the random move", low=1)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ReinforceConfig(RunConfig):
+    """The run of the `reinforce` stage. Its pool is the models of every `model_interval`."""
+
+    command = "alphago reinforce"
+
+    games: int = setting(128, "games in an iteration, which is one step", low=2)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class AlphaGoConfig(Command):
     command = "alphago"
 
     preset: str = setting("cpu", "the preset that this config started from")
     size: int = setting(9, "the board's width", low=MIN_SIZE, high=MAX_SIZE)
-    komi: float = setting(7.5, "the one that the value network learns", low=-361, high=361)
-    seed: int = setting(0, "source of every random choice", low=0)
-    layers: int = setting(13, "of the policy network, its output included", low=2, high=200)
-    channels: int = setting(192, "width of the networks", low=4, high=2048)
+    komi: float = setting(7.5, "the komi that the value network learns", low=-361, high=361)
+    seed: int = setting(0, "the source of every random choice", low=0)
+    layers: int = setting(13, "layers of the policy network, its output included", low=2, high=200)
+    channels: int = setting(192, "filters in each of the networks' convolutions", low=4, high=2048)
     policy: PolicyTraining = dataclasses.field(default_factory=PolicyTraining)
     rollout: Training = dataclasses.field(default_factory=Training)
     tree: Training = dataclasses.field(default_factory=Training)
@@ -93,9 +123,10 @@ class AlphaGoConfig(Command):
             )
 
     def network(self, stage: str) -> NetworkConfig:
+        config = NetworkConfig(liberties=False, counts=False)
         if stage in ("rollout", "tree"):
-            return NetworkConfig(architecture=f"2016-{stage}")
-        config = NetworkConfig(channels=self.channels, blocks=self.layers - 2)
+            return config.replace(architecture=f"2016-{stage}")
+        config = config.replace(channels=self.channels, blocks=self.layers - 2)
         if stage == "value":
             return config.replace(architecture="2016-value")
         return config.replace(architecture="2016-policy", moves_ahead=self.policy.moves_ahead)
@@ -103,7 +134,8 @@ class AlphaGoConfig(Command):
     def _run(self, stage: str) -> dict[str, Any]:
         iterations = getattr(self, stage).iterations
         shared = {name: getattr(self, name) for name in ("preset", "size", "komi", "seed")}
-        return shared | {"iterations": iterations, "network": self.network(stage)}
+        limits = {"iterations": iterations, "minutes": None, "checkpoint_interval": 10}
+        return shared | limits | {"network": self.network(stage)}
 
     def supervised(self, stage: str, data: os.PathLike[str] | str) -> SupervisedConfig:
         config = SupervisedConfig(
@@ -182,14 +214,6 @@ PRESETS = {config.preset: config for config in (_SMOKE, _CPU, _PAPER)}
 DEFAULT_PRESET = _CPU.preset
 
 
-def stored_pipeline(run_dir: str | os.PathLike[str]) -> AlphaGoConfig:
-    if (config := stored_config(RunDirectory(run_dir), AlphaGoConfig)) is None:
-        raise ZeroError(f"there is no run of `zero alphago` in {run_dir}")
-    return config
-
-
 def alphago_preset(name: str, /, **changes: Any) -> AlphaGoConfig:
     """A preset of the 2016 pipeline with changes: `alphago_preset("cpu", channels=64)`."""
-    if name not in PRESETS:
-        raise ZeroError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
-    return PRESETS[name].replace(**changes)
+    return preset_named(name, PRESETS).replace(**changes)

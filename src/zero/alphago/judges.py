@@ -57,8 +57,8 @@ class Judges(struct.PyTreeNode):
         network, variables = self.rollout_part
 
         def policy(now: Position) -> Array:
-            planes = network.planes(now)
-            logits = network.read(variables, planes).policy_logits
+            (planes,) = network.inputs(now)
+            logits = network.apply(variables, (planes,)).policy_logits
             return logits if replies is None else cache.favour(replies, planes, now.to_play, logits)
 
         return rollouts.results(policy, positions, jax.random.fold_in(key, self.salt))
@@ -66,7 +66,7 @@ class Judges(struct.PyTreeNode):
     def with_replies(
         self, replies: Array, positions: Position, logits: Array, is_new: Array
     ) -> Array:
-        planes = self.rollout_part[0].planes(positions)
+        (planes,) = self.rollout_part[0].inputs(positions)
         return cache.remember(replies, planes, positions.to_play, logits, is_new)
 
 

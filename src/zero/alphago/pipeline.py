@@ -10,32 +10,23 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from zero.alphago import value_games
-from zero.alphago.config import AlphaGoConfig, stored_pipeline
-from zero.alphago.reinforce import ReinforcePrograms, ReinforceTrainer, pairs_on_a_device
+from zero.alphago.config import STAGES, AlphaGoConfig
+from zero.alphago.networks import build, read_stage
+from zero.alphago.reinforce import Reinforce, pairs_on_a_device
 from zero.alphago.system import PARTS, AlphaGo
 from zero.errors import ZeroError
 from zero.go import Go
-from zero.nets.model import load_model
+from zero.run import stored_config
+from zero.run.config import RunConfig
+from zero.run.loop import run_task
 from zero.runtime import files, hosts, paths, pod, process
 from zero.runtime.progress import Display
 from zero.runtime.run_directory import RunDirectory
-from zero.settings import walk
+from zero.settings import differences
 from zero.supervised.data.importing import Source, make_dataset
 from zero.supervised.data.stored import SUMMARY, read_summary
-from zero.train.config import RunConfig
-from zero.train.loop import run_loop, train_model
-from zero.train.storage import Storage, stored_config
+from zero.supervised.task import Supervised
 
-# Each stage, and those whose results it reads.
-STAGES = {
-    "games": (),
-    "policy": ("games",),
-    "rollout": ("games",),
-    "tree": ("games",),
-    "reinforce": ("policy",),
-    "positions": ("reinforce",),
-    "value": ("positions",),
-}
 _SHARED = ("preset", "size", "komi", "seed", "layers", "channels")
 
 Config = TypeVar("Config", bound=RunConfig)
@@ -69,7 +60,7 @@ def train_alphago(
         if games is not None and pipeline.has_finished("games"):
             print(f"It keeps the games in {pipeline.folder / 'games'}, and reads no others.")
         with files.locked(pipeline.folder, "trainer"):
-            run.write_config(dataclasses.asdict(config) | {"command": config.command})
+            stored_config.write(run, config, identity={})
             for name in wanted:
                 if not pipeline.has_finished(name):
                     print(f"Stage: {name}", flush=True)
@@ -77,14 +68,20 @@ def train_alphago(
                     pipeline.run(name, games)
             if not all(map(pipeline.has_finished, STAGES)):
                 return None
-            parts = {name: load_model(pipeline.folder / name) for name in PARTS}
+            parts = {name: read_stage(pipeline.folder / name) for name in PARTS}
             system = AlphaGo.of(parts, config.search)
             system.save(run.models.path(0))
             return system
 
 
+def stored_pipeline(run_dir: str | os.PathLike[str]) -> AlphaGoConfig:
+    if (config := stored_config.read(RunDirectory(run_dir), AlphaGoConfig)) is None:
+        raise ZeroError(f"there is no run of `zero alphago` in {run_dir}")
+    return config
+
+
 def next_stage(config: AlphaGoConfig, run_dir: str) -> str | None:
-    """The first that has yet to finish."""
+    """The first stage that has yet to finish."""
     pipeline = _Pipeline(config, paths.local(run_dir))
     return next((name for name in STAGES if not pipeline.has_finished(name)), None)
 
@@ -94,7 +91,7 @@ def has_finished(run: pathlib.Path, stage: str) -> bool:
 
 
 def finished(run: pathlib.Path, stage: str) -> pathlib.Path:
-    """The stage's folder."""
+    """The folder of a stage, which must have finished."""
     if not has_finished(run, stage):
         raise ZeroError(f"the run in {run} has yet to finish a stage: run `{stage}` first")
     return run / stage
@@ -105,7 +102,7 @@ def teraflops_of(run: pathlib.Path) -> float:
     logs = (files.read_bytes(RunDirectory(run / name).metrics) for name in PARTS)
     trained = sum(json.loads(log.splitlines()[-1])["teraflops"] for log in logs)
     policy, (generated,) = (
-        load_model(run / "policy"),
+        read_stage(run / "policy"),
         read_summary(run / "positions").sizes.values(),
     )
     return trained + generated.moves * policy.network.flops(policy.size) / 1e12
@@ -126,7 +123,7 @@ class _Pipeline:
         return any(files.exists(self.folder / name) for name in (stage, f"{stage}-batches"))
 
     def check(self, run: RunDirectory, first: str, games: object) -> None:
-        """Before anything is written."""
+        """Refuses a mistake before anything is written."""
         for needed in STAGES[first]:
             if not self.has_finished(needed):
                 earliest = needed
@@ -135,15 +132,15 @@ class _Pipeline:
                 raise ZeroError(f"the {first} stage lacks its input: run `{earliest}` first")
         if first == "games" and games is None and not self.has_finished("games"):
             raise ZeroError("a new run needs --games: experts' records, in a folder or an archive")
-        if (stored := stored_config(run, AlphaGoConfig)) is None:
+        if (stored := stored_config.read(run, AlphaGoConfig)) is None:
             if taken := next(filter(self._has_begun, STAGES), None):
                 raise ZeroError(f"{run.path} holds {taken} but no run; choose another directory")
             return run.require_unused()
         has_trained = any(map(self._has_begun, PARTS))
-        for (name, _, old), (_, _, new) in zip(walk(stored), walk(self.config), strict=True):
+        for name, old, new in differences(stored, self.config):
             stage, _, field = name.partition(".")
             is_fixed = has_trained if name in _SHARED else self._has_begun(stage)
-            if old != new and is_fixed and field != "iterations":
+            if is_fixed and field != "iterations":
                 redo = "" if name in _SHARED else f"; to redo that stage, delete {stage}*"
                 raise ZeroError(
                     f"the run in {run.path} has begun with {name} {old}, not {new}{redo}"
@@ -160,30 +157,30 @@ class _Pipeline:
                 raise ZeroError(f"size is {config.size}, but the games are all on {sizes}")
         elif stage == "reinforce":
             reinforcing = self._begun_from(config.reinforcing(), stage, policy)
-            run_loop(reinforcing, out, (ReinforcePrograms, Storage, ReinforceTrainer))
+            run_task(reinforcing, out, lambda: Reinforce(reinforcing))
         elif stage == "positions":
             self._generate(out)
-        elif stage == "value":
-            supervised = config.supervised(stage, self.folder / "positions")
-            if config.value.from_policy:
-                supervised = self._begun_from(supervised, stage, policy)
-            train_model(supervised, out)
         else:
-            train_model(config.supervised(stage, self.folder / "games"), out)
+            (data,) = STAGES[stage]
+            taught = config.supervised(stage, self.folder / data)
+            if stage == "value" and config.value.from_policy:
+                taught = self._begun_from(taught, stage, policy)
+            run_task(taught, out, lambda: Supervised(taught, build(taught.network)))
 
     def _begun_from(self, config: Config, stage: str, source: pathlib.Path) -> Config:
         """A stage that has begun keeps the path that it had, since the run may have moved."""
-        stored = stored_config(RunDirectory(self.folder / stage), type(config))
+        stored = stored_config.read(RunDirectory(self.folder / stage), type(config))
         return config.replace(init_from=stored.init_from if stored else os.fspath(source))
 
     def _generate(self, out: pathlib.Path) -> None:
         config, batches = self.config, self.folder / "positions-batches"
-        policy, reinforced = (load_model(self.folder / name) for name in ("policy", "reinforce"))
+        policy, reinforced = (read_stage(self.folder / name) for name in ("policy", "reinforce"))
         game, weights = Go(config.size, config.komi), (policy.variables, reinforced.variables)
         playing = value_games.generate(
             game, policy.network, weights, config.positions, config.seed, batches
         )
         with Display() as display:
+            display.say("Compiling the games between the two policies.")
             began = time.monotonic()
             for done, (played, left) in enumerate(playing, 1):
                 spent = time.monotonic() - began

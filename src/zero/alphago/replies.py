@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zero.nets import patterns
+from zero.alphago import patterns
 
 _LOGIT = 3.0  # above all other moves together, so it is played at least 19 times in 20
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from zero.alphago.judges import Judges, Part
+from zero.alphago.networks import build
 from zero.errors import ZeroError
 from zero.nets.model import Model, from_stored, write_stored
 from zero.nets.network import Variables
@@ -32,7 +33,8 @@ class AlphaGo(Model):
     def from_stored(cls, path: Any, header: dict[str, Any], variables: Variables) -> Self:
         try:
             parts = {
-                name: from_stored(path, header["parts"][name], variables[name]) for name in PARTS
+                name: from_stored(path, header["parts"][name], variables[name], build)
+                for name in PARTS
             }
             return cls.of(parts, MixConfig().replace(**header["search"]))
         except KeyError as error:

@@ -4,7 +4,6 @@ The supervised policy plays U - 1 moves, move U is random, and the reinforced po
 end. The position after move U is kept, with the result.
 """
 
-import dataclasses
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,31 +13,23 @@ import numpy as np
 from jax import Array
 
 from zero.alphago import policy_games
+from zero.alphago.config import ValueGamesConfig
 from zero.alphago.policy_games import Games, either
 from zero.go import BLACK, Go
 from zero.nets.network import Network, Variables
 from zero.runtime import devices, files
 from zero.runtime.series import Series
-from zero.settings import Settings, setting
 from zero.supervised.data.game import Game
 from zero.supervised.data.importing import write_dataset
-from zero.train.learning import per_device
 
 _HELD_OUT = 0.05
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class ValueGamesConfig(Settings):
-    count: int = setting(30_000, "to play; those that end before their random move are lost", low=1)
-    at_once: int = setting(128, "over all devices; a device's games share their U", low=1)
-    latest: int = setting(70, "the greatest U, which is the number of the random move", low=1)
 
 
 def program(
     game: Go, network: Network, config: ValueGamesConfig
 ) -> Callable[..., tuple[Games, Array]]:
     """It plays one batch, and returns each device's games and U."""
-    count = per_device("positions.at_once", config.at_once)
+    count = devices.share_of("positions.at_once", config.at_once)
 
     def play(supervised: Variables, reinforced: Variables, key: Array) -> tuple[Games, Array]:
         u_key, key = jax.random.split(devices.device_key(jax.random.wrap_key_data(key)))

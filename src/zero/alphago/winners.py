@@ -1,4 +1,4 @@
-"""How well each judge of a leaf foretells the winner of held-out games: the paper's Figure 2b."""
+"""How well rollouts and the value network foretell held-out games: the paper's Figure 2b."""
 
 import functools
 from collections.abc import Iterator
@@ -9,30 +9,30 @@ import numpy as np
 from jax import Array
 
 from zero.alphago import rollouts
+from zero.alphago.networks import read_stage
 from zero.alphago.pipeline import finished, has_finished
 from zero.go.position import Position, mover_sign
-from zero.nets.model import load_model
 from zero.nets.network import Network, Variables
 from zero.supervised.data import sampling
-from zero.train.held_out import held_out_games, mean_over_games
+from zero.supervised.held_out import held_out_games, mean_over_games
 
-_PLACES = 7  # along a game
+_PLACES = 7  # move numbers at which the games are measured
 
 
 def errors_by_move(
     run: Path, games: int, rollouts_each: int
 ) -> Iterator[tuple[str, int, float, tuple[float, float]]]:
-    """A judge, a move number, its (z - v)^2 / 4 there, and a 95% interval."""
-    learned = load_model(finished(run, "rollout"))
+    """An estimator, a move number, its (z - v)^2 / 4 there, and a 95% interval."""
+    learned = read_stage(finished(run, "rollout"))
     split = held_out_games(run / "games", learned.size)
     roll_out = functools.partial(_mean_results, count=rollouts_each)
-    judges = {
+    estimators = {
         "uniform rollouts": functools.partial(roll_out, None, {}),
         "learned rollouts": functools.partial(roll_out, learned.network, learned.variables),
     }
     if has_finished(run, "value"):
-        value = load_model(run / "value")
-        judges["value network"] = functools.partial(_values, value.network, value.variables)
+        value = read_stage(run / "value")
+        estimators["value network"] = functools.partial(_values, value.network, value.variables)
     has_result = np.array([not np.isnan(split[index].result) for index in range(len(split))])
     last = np.quantile(split.lengths[has_result], 0.75)
     for move in np.unique(np.linspace(0, last - 1, _PLACES + 1).astype(int)[1:]).tolist():
@@ -42,8 +42,8 @@ def errors_by_move(
         positions, targets = jax.device_get(jax.jit(sampling.Sample.replayed)(sample))
         z = targets.result * np.asarray(mover_sign(positions))
         each = [jax.tree.map(lambda field, n=n: field[n], positions) for n in range(len(z))]
-        for name, judge in judges.items():
-            v = np.array([judge(position, seed) for seed, position in enumerate(each)])
+        for name, estimate in estimators.items():
+            v = np.array([estimate(position, seed) for seed, position in enumerate(each)])
             yield name, move, *mean_over_games((z - v) ** 2 / 4, np.arange(len(z)))
 
 

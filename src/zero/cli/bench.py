@@ -1,40 +1,53 @@
 import argparse
 import dataclasses
+import functools
 import json
+import sys
+from typing import TYPE_CHECKING
 
 from zero.cli import flags
-from zero.diagnostics.bench import Bench, Rates
-from zero.nets.model import load_model
-from zero.runtime import paths, pod, process
-from zero.train.presets import DEFAULT_PRESET, PRESETS
+from zero.selfplay.presets import DEFAULT_PRESET, PRESETS
+
+if TYPE_CHECKING:
+    from zero.diagnostics.bench import Rates
 
 _REPEATS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [FLAG ...]"
     parser.epilog = f"The other flags are those of `zero train`, with {DEFAULT_PRESET}'s values."
-    parser.add_argument(
-        "--preset", choices=PRESETS, default=DEFAULT_PRESET, help=f"[{DEFAULT_PRESET}]"
+    add = parser.add_argument
+    add(
+        "--preset",
+        choices=PRESETS,
+        default=DEFAULT_PRESET,
+        help="the settings to time [%(default)s]",
     )
-    parser.add_argument("--model", metavar="M", help="time this model, not the preset's network")
-    parser.add_argument("--trace", metavar="D", help="write a profile here, for Perfetto or XProf")
-    parser.add_argument("--json", action="store_true", help="print the rates as JSON")
+    add("--model", metavar="M", help="time this model, in the place of the preset's network")
+    add("--trace", metavar="D", help="write a profile to this folder, for Perfetto or XProf")
+    add("--json", action="store_true", help="print the rates as JSON")
     flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset", "init_from"})
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from zero.diagnostics.bench import Bench
+    from zero.models import load_model
+    from zero.runtime import paths, pod, process
+
     config = PRESETS[arguments.preset]
     config = config.replace(**flags.changes(arguments, config))
     trace = None if arguments.trace is None else paths.local(arguments.trace)
+    say = functools.partial(print, file=sys.stderr if arguments.json else sys.stdout, flush=True)
     process.configure()
     process.make_cores_devices(config.selfplay.games, config.learner.batch_size)
     with pod.joined():
         model = None if arguments.model is None else load_model(arguments.model)
-        rates = Bench(config, model).measure(_REPEATS, trace)
+        rates = Bench(config, model, say).measure(_REPEATS, trace)
     print(json.dumps(dataclasses.asdict(rates)) if arguments.json else _table(rates))
 
 
-def _table(rates: Rates) -> str:
+def _table(rates: "Rates") -> str:
     weights = "trained" if rates.is_trained else "untrained"
     return "\n".join(
         [

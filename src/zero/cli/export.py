@@ -1,6 +1,6 @@
 import argparse
 
-from zero.nets.model import export_model
+from zero.models import export_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,14 +1,12 @@
 """A flag for each setting: `learner.batch_size` becomes `--learner.batch-size`."""
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from flax import traverse_util
+from zero.settings import Settings, kind_of, nested, walk
 
-from zero.settings import Settings, kind_of, walk
-
-_PLACEHOLDERS = {int: "N", float: "X", tuple: "N,N"}
+_PLACEHOLDERS = {int: "N", float: "X", tuple: "N,N", str: "TEXT"}
 
 
 def _truth(word: str) -> bool:
@@ -29,27 +27,30 @@ def add_settings(
     shown: Settings,
     skip: Collection[str] = (),
     switches: Collection[str] = (),
+    leading: Sequence[str] = (),
 ) -> None:
     """`shown` supplies the values in the help. A flag that isn't given changes nothing.
 
-    The flags of `switches` take no value, and turn their setting on.
+    The flags of `switches` take no value, and turn their setting on. The help begins with those
+    of `leading`, and lists the others by group.
     """
+    settings = {name: (field, value) for name, field, value in walk(shown) if name not in skip}
     groups: dict[str, Any] = {"": parser}
-    for name, field, value in walk(shown):
-        if name in skip:
-            continue
-        title, kind = name.rpartition(".")[0], kind_of(field)
+    for name in dict.fromkeys([*leading, *settings]):
+        field, value = settings[name]
+        title = "" if name in leading else name.rpartition(".")[0] or ("run" if leading else "")
         if title not in groups:
             groups[title] = parser.add_argument_group(title)
         flag, description = "--" + name.replace("_", "-"), field.metadata["description"]
         if name in switches:
             groups[title].add_argument(flag, action="store_const", const=True, help=description)
             continue
+        kind, choices = kind_of(field), field.metadata["choices"] or None
         groups[title].add_argument(
             flag,
             type={bool: _truth, tuple: _numbers}.get(kind, kind),
-            choices=field.metadata["choices"] or None,
-            metavar="{true,false}" if kind is bool else _PLACEHOLDERS.get(kind),
+            choices=choices,
+            metavar="{true,false}" if kind is bool else None if choices else _PLACEHOLDERS[kind],
             help=description + ("" if value in (None, ()) else f" [{as_flag(value)}]"),
         )
 
@@ -61,5 +62,4 @@ def as_flag(value: Any) -> str:
 def changes(arguments: argparse.Namespace, settings: Settings) -> dict[str, Any]:
     """The flags that were given, as `Settings.replace` takes them."""
     given = {name: getattr(arguments, name, None) for name, _, _ in walk(settings)}
-    flat = {name: value for name, value in given.items() if value is not None}
-    return traverse_util.unflatten_dict(flat, sep=".")
+    return nested({name: value for name, value in given.items() if value is not None})

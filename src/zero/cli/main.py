@@ -29,6 +29,8 @@ COMMANDS = {
     "tpu-smoke": "check that this machine's TPU or GPU computes what its CPU does",
     "bench": "time the rules, the network, search, self-play and the learner on this machine",
 }
+# These import JAX only inside `run`, so that they can speak, or show their help, at once.
+_LONG_COMMANDS = ("train", "supervised", "alphago", "bench")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -63,8 +65,11 @@ def _dispatch(argv: list[str]) -> None:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if argv[:1] == [name]:  # Imports take seconds, so only the chosen command's are made.
             module = importlib.import_module(f"zero.cli.{name.replace('-', '_')}")
-            importlib.import_module("zero.runtime.process").quiet_idle_libtpu()
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv or ["--help"])
+    if argv[0] in _LONG_COMMANDS and "jax" not in sys.modules:
+        is_json = getattr(arguments, "json", False)
+        print("Loading JAX.", file=sys.stderr if is_json else sys.stdout, flush=True)
+    importlib.import_module("zero.runtime.process").quiet_idle_libtpu()
     arguments.run(arguments)

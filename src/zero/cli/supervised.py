@@ -1,45 +1,46 @@
 import argparse
 
-from zero.cli import flags
+from zero.cli import flags, own_code
 from zero.errors import ZeroError
-from zero.nets.model import network_of
-from zero.runtime import paths
-from zero.runtime.run_directory import RunDirectory
-from zero.train.config import SupervisedConfig
-from zero.train.held_out import measure_predictions
-from zero.train.loop import train_model
-from zero.train.presets import DEFAULT_PRESET, SUPERVISED_PRESETS, supervised_preset
-from zero.train.storage import stored_config
+from zero.supervised.config import DEFAULT_PRESET, PRESETS, SupervisedConfig
 
 _FOR_SELF_PLAY = ("learner.reuse", "learner.search_value_share")
+_LEADING = ("minutes", "iterations", "init_from", "network.blocks", "network.channels")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s --run-dir D [--data DIR] [FLAG ...]"
     parser.epilog = (
         f"Values in brackets are the {DEFAULT_PRESET} preset's. A resumed run keeps its own, and "
         "--iterations, --minutes or --teraflops replaces all of its limits."
     )
     add = parser.add_argument
     add("--data", metavar="DIR", help="a data set, from `zero dataset`")
-    add("--run-dir", required=True, metavar="D", help="where the run is kept")
-    add("--preset", choices=SUPERVISED_PRESETS, help=f"what to start from [{DEFAULT_PRESET}]")
+    add("--run-dir", required=True, metavar="D", help="the folder where the run is kept")
+    add("--preset", choices=PRESETS, help=f"the settings to start from [{DEFAULT_PRESET}]")
     add("--size", type=int, metavar="N", help="the board's width [the data set's commonest]")
-    shown = SUPERVISED_PRESETS[DEFAULT_PRESET]
-    flags.add_settings(parser, shown, skip={"data", "preset", "size", *_FOR_SELF_PLAY})
+    skip = {"data", "preset", "size", *_FOR_SELF_PLAY}
+    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip=skip, leading=_LEADING)
+    own_code.add_for_training(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = stored_config(RunDirectory(arguments.run_dir), SupervisedConfig)
-    if config is None or arguments.preset not in (None, config.preset):
+    from zero import measure_predictions, supervised_preset, train_model
+    from zero.run.stored_config import to_change
+    from zero.runtime import paths
+
+    def preset(name: str) -> SupervisedConfig:
         if arguments.data is None:
             raise ZeroError("a new run needs --data: a folder that `zero dataset` made")
-        config = supervised_preset(arguments.preset or DEFAULT_PRESET, arguments.data)
-        if arguments.init_from:
-            config = config.replace(network=network_of(arguments.init_from))
+        return supervised_preset(name, arguments.data)
+
+    run_dir = arguments.run_dir
+    config = to_change(run_dir, SupervisedConfig, arguments.preset, preset, arguments.init_from)
     config = config.replace(**flags.changes(arguments, config))
     config = config.replace(data=str(paths.local(config.data).absolute()))
-    model = train_model(config, arguments.run_dir)
+    model = train_model(config, run_dir, **own_code.for_training(arguments))
     if config.tested:
+        print("Measuring the model on the held-out games.", flush=True)
         found = measure_predictions(model, config.data)
         low, high = found.accuracy_interval
         print(f"On {found.positions:,} draws from {found.games:,} held-out games (95% intervals):")

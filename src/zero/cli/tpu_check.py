@@ -11,7 +11,7 @@ from zero.alphago.config import alphago_preset
 from zero.cli import flags
 from zero.diagnostics import cycles, pipeline_check, tpu_check
 from zero.errors import ZeroError
-from zero.train.presets import PRESETS
+from zero.selfplay.presets import PRESETS
 
 _PRESET = "tpu-9x9"
 _PIPELINE = "paper"

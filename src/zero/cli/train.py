@@ -1,21 +1,40 @@
 import argparse
 
-from zero.cli import flags
-from zero.train.loop import train_model
-from zero.train.presets import DEFAULT_PRESET, PRESETS
-from zero.train.storage import starting_config
+from zero.cli import flags, own_code
+from zero.selfplay.config import TrainConfig
+from zero.selfplay.presets import DEFAULT_PRESET, PRESETS, preset
+
+# With --run-dir and --preset, these are the ten flags that most runs need.
+_LEADING = (
+    "minutes",
+    "iterations",
+    "size",
+    "komi",
+    "init_from",
+    "network.blocks",
+    "network.channels",
+    "search.simulations",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s --run-dir D [FLAG ...]"
     parser.epilog = (
         f"Values in brackets are the {DEFAULT_PRESET} preset's. A resumed run keeps its own, and "
         "--iterations, --minutes or --teraflops replaces all of its limits."
     )
-    parser.add_argument("--run-dir", required=True, metavar="D", help="where the run is kept")
-    parser.add_argument("--preset", choices=PRESETS, help=f"what to start from [{DEFAULT_PRESET}]")
-    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset"})
+    add = parser.add_argument
+    add("--run-dir", required=True, metavar="D", help="the folder where the run is kept")
+    add("--preset", choices=PRESETS, help=f"the settings to start from [{DEFAULT_PRESET}]")
+    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset"}, leading=_LEADING)
+    own_code.add_for_training(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = starting_config(arguments.run_dir, arguments.preset, arguments.init_from)
-    train_model(config.replace(**flags.changes(arguments, config)), arguments.run_dir)
+    from zero import train_model
+    from zero.run.stored_config import to_change
+
+    run_dir = arguments.run_dir
+    config = to_change(run_dir, TrainConfig, arguments.preset, preset, arguments.init_from)
+    config = config.replace(**flags.changes(arguments, config))
+    train_model(config, run_dir, **own_code.for_training(arguments))

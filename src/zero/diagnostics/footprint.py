@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
-import numpy as np
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from zero import networks
 from zero.errors import ZeroError
-from zero.nets.network import Network
 from zero.runtime import devices
-from zero.selfplay.games import new_games
-from zero.train.config import TrainConfig
-from zero.train.programs import Programs
+from zero.selfplay.config import TrainConfig
+from zero.selfplay.task import SelfPlay
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,19 +25,14 @@ class Compiled:
     code: int
 
 
-def compile_for(absent: Sequence[Any], program: Any, *shapes: Any) -> Compiled:
-    """`program` is from `devices.parallel`, and `shapes` are one device's arguments."""
-    split = NamedSharding(Mesh(np.array(absent), (devices.AXIS,)), PartitionSpec(devices.AXIS))
-    on_each = jax.tree.map(
-        lambda one: jax.ShapeDtypeStruct((len(absent), *one.shape), one.dtype, sharding=split),
-        shapes,
-    )
+def compile_call(call: devices.Call) -> Compiled:
+    """Compiles for the devices that `devices.targeting` names."""
     try:
-        compiled = program.lower(*on_each).compile()
+        compiled = call.lower().compile()
     except jax.errors.JaxRuntimeError as error:
         if "RESOURCE_EXHAUSTED" not in str(error):
             raise
-        arguments = devices.size_in_bytes(shapes)
+        arguments = devices.size_in_bytes(call.shapes)
         return Compiled(None, arguments, 0, _bytes_wanted(str(error)), 0)
     sizes = compiled.memory_analysis()
     return Compiled(
@@ -92,14 +84,6 @@ class Footprint:
 
 
 def footprint(config: TrainConfig, absent: Sequence[Any]) -> Footprint:
-    number = jax.ShapeDtypeStruct((), np.int32)
     with devices.targeting(absent):
-        programs = Programs(config, Network(config.network))
-        learner, moves = programs.start_shapes[0], programs.round_shapes
-        states = jax.eval_shape(lambda: new_games(programs.game, moves.action.shape[1]))
-        replay = jax.eval_shape(programs.window.empty, moves)
-        return Footprint(
-            play=compile_for(absent, programs.play, learner.averaged, states, number, number),
-            store=compile_for(absent, programs.store, replay, moves, number),
-            learn=compile_for(absent, programs.learn, learner, replay, number, number, number),
-        )
+        play, learn, store = SelfPlay(config, networks.build(config.network)).programs
+        return Footprint(compile_call(play), compile_call(store), compile_call(learn))

@@ -12,7 +12,8 @@ from zero.diagnostics.random_play import Environment
 from zero.errors import ZeroError
 from zero.go import Go, superko
 from zero.go.position import Position
-from zero.nets.model import DEFAULT, load_model
+from zero.models import load_model
+from zero.nets.model import DEFAULT
 from zero.nets.network import Network
 from zero.runtime import devices
 from zero.runtime.packing import pack
@@ -21,8 +22,10 @@ from zero.search.driver import search
 
 GAMES = 128
 SEARCHES = {
-    "Gumbel search": SearchConfig(simulations=32, root_moves=16),
-    "PUCT search, 4 leaves a step": SearchConfig(algorithm="puct", simulations=32, leaves=4),
+    "Gumbel search": SearchConfig(simulations=32, root_moves=16, score_weight=0),
+    "PUCT search, 4 leaves a step": SearchConfig(
+        algorithm="puct", simulations=32, leaves=4, score_weight=0
+    ),
 }
 # Devices round exp and log differently, which can turn a close choice.
 MOST_SEARCHES_APART = 0.05

@@ -6,22 +6,21 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from flax import traverse_util
-
 from zero.diagnostics import chips, cycles, turns
 from zero.diagnostics.footprint import Footprint, footprint
-from zero.nets.model import DEFAULT, load_model
+from zero.models import load_model
+from zero.nets.model import DEFAULT
 from zero.runtime import process
+from zero.selfplay.config import TrainConfig
 from zero.selfplay.replay import Window
-from zero.settings import walk
-from zero.train.config import TrainConfig
+from zero.settings import differences, nested, walk
 
 _SHRINKABLE = ("selfplay.games", "learner.batch_size", "replay.positions")
 
 
 @dataclasses.dataclass(frozen=True)
 class Report:
-    """All is for one chip, and every cycle is an estimate. Those are None if it doesn't fit."""
+    """Every figure is for one chip. The cycles are estimates, and None if it doesn't fit."""
 
     tpu: str
     chips: int
@@ -103,7 +102,7 @@ def _advice(
         guess = functools.partial(_guessed_bytes, config, found)
         while True:  # Guesses in proportion, since each compilation takes a minute.
             halved = [
-                config.replace(**traverse_util.unflatten_dict({name: half * count}, sep="."))
+                config.replace(**nested({name: half * count}))
                 for name, _, value in walk(config)
                 if name in _SHRINKABLE and (half := value // (2 * count))
             ]
@@ -114,8 +113,7 @@ def _advice(
             if window + max(games, batch) <= limit:
                 break
         found = footprint(config, absent)
-    pairs = zip(walk(asked), walk(config), strict=True)
-    return {name: new for (name, _, old), (_, _, new) in pairs if new != old}
+    return {name: new for name, _, new in differences(asked, config)}
 
 
 def _guessed_bytes(compiled: TrainConfig, found: Footprint, other: TrainConfig) -> list[float]:

@@ -26,8 +26,8 @@ from jax.extend import source_info_util
 from zero.go import Go, State
 from zero.nets.model import Model
 from zero.search.evaluation import RECALL_PARTS, Evaluator
+from zero.selfplay.config import TrainConfig
 from zero.selfplay.games import new_games, play_round
-from zero.train.config import TrainConfig
 
 Turns = dict[str, float]
 _LOOPS = ("flood", "chains", "superko", "roots")

@@ -1,25 +1,36 @@
-"""A model is a network's config and weights. Its file is one `.npz`, with no code in it."""
+"""A model is a network and its weights. Its file is one `.npz`, with no code in it."""
 
 import dataclasses
 import json
 import os
 import pathlib
+from collections.abc import Callable
 from typing import Any
 
-import flax.linen as nn
 import jax
 import numpy as np
 
 from zero.errors import ZeroError
 from zero.go import State
+from zero.go.position import Position
 from zero.nets.config import NetworkConfig
-from zero.nets.network import Network, Variables
+from zero.nets.network import SOWN, Network, Variables
 from zero.nets.prediction import Prediction
 from zero.runtime import files, paths, process
 from zero.runtime.run_directory import RunDirectory
 
 FORMAT_VERSION = 1
 DEFAULT = "default"  # The name of the model that ships. A file of that name is `./default`.
+# A header of version 1 may leave these out.
+_IMPLIED_IN_VERSION_1 = {
+    "architecture": "pooled",
+    "planes": "rules",
+    "liberties": False,
+    "counts": False,
+    "moves_ahead": 1,
+}
+
+Header = dict[str, Any]
 
 _predict = jax.jit(Network.predict)
 
@@ -28,28 +39,27 @@ _predict = jax.jit(Network.predict)
 class Model:
     network: Network
     variables: Variables = dataclasses.field(repr=False)
-    size: int  # the board that it was trained on
-    komi: float  # and the komi
+    size: int  # of the board that it was trained on
+    komi: float  # that it was trained with
     iteration: int
 
     def predict(self, states: State) -> Prediction:
         """The network's view of a batch of games, with no search."""
         return _predict(self.network, self.variables, states.batched_position())
 
+    def predict_at(self, positions: Position) -> Prediction:
+        """The same for a batch of positions."""
+        return self.predict(State(positions, past=positions.moves))
+
     def require_size(self, size: int) -> None:
-        if size == self.size:
-            return
-        if not self.network.config.fits_any_board:
-            raise ZeroError(
-                f"a {self.network.config.architecture} network plays only the board that it was "
-                f"trained on, {self.size}x{self.size}, not {size}x{size}"
-            )
-        self.network.check_weights(self.variables, size)
+        if size != self.size:
+            require_any_board(self.network, self.size, size)
+            self.network.check_weights(self.variables, size)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_stored(path, self.header(), self.variables)
 
-    def header(self) -> dict[str, Any]:
+    def header(self) -> Header:
         return {
             "network": dataclasses.asdict(self.network.config),
             "custom_network": self.network.name,
@@ -59,49 +69,46 @@ class Model:
         }
 
 
-def load_model(path: str | os.PathLike[str], *, network: nn.Module | None = None) -> Model:
-    """A model that is one network. `players.load_model` reads any."""
-    header, variables = read_stored(path)
-    if "parts" in header:
-        raise ZeroError(f"{path} has several networks; name one, such as its run's policy folder")
-    return from_stored(path, header, variables, network)
+def require_any_board(network: Network, trained_on: int, size: int) -> None:
+    if size != trained_on and not network.fits_any_board:
+        raise ZeroError(
+            f"a {network.config.architecture} network plays only the board that it was "
+            f"trained on, {trained_on}x{trained_on}, not {size}x{size}"
+        )
+
+
+def read_model(path: str | os.PathLike[str], build: Callable[[NetworkConfig], Network]) -> Model:
+    """Reads a model whose architecture the caller knows. `models.load_model` reads any."""
+    return from_stored(path, *read_stored(path), build)
 
 
 def from_stored(
-    path: object, header: dict[str, Any], variables: Variables, network: nn.Module | None = None
+    path: object, header: Header, variables: Variables, build: Callable[[NetworkConfig], Network]
 ) -> Model:
+    network = build(config_in(path, header))
     try:
-        built = Network(NetworkConfig().replace(**header["network"]), network)
-        model = Model(built, variables, header["size"], header["komi"], header["iteration"])
-        trained_with = header["custom_network"]
+        model = Model(network, variables, header["size"], header["komi"], header["iteration"])
     except KeyError as error:
         raise ZeroError(f"{path} is damaged: its header has no {error}") from error
-    if trained_with and network is None:
-        raise ZeroError(
-            f"{path} was trained with the custom network {trained_with}; "
-            "load it in Python with zero.load_model(path, network=...)"
-        )
     process.configure()  # What follows starts JAX, and then it would be too late.
-    built.check_weights(variables, model.size)
+    network.check_weights(variables, model.size)
     return dataclasses.replace(model, variables=jax.device_put(variables))
 
 
+def config_in(path: object, header: Header) -> NetworkConfig:
+    if "parts" in header:
+        raise ZeroError(f"{path} has several networks; name the folder of its run that has one")
+    if not isinstance(header.get("network"), dict):
+        raise ZeroError(f"{path} is damaged: its header has no 'network'")
+    return NetworkConfig().replace(**_IMPLIED_IN_VERSION_1 | header["network"])
+
+
 def network_of(path: str | os.PathLike[str]) -> NetworkConfig:
-    """A model's network. Unlike `load_model`, this starts no device, so JAX can still be set up."""
-    header, _ = read_stored(path)
-    return NetworkConfig().replace(**header.get("network", {}))
+    """A model's network settings. This starts no device, so JAX can still be set up afterwards."""
+    return config_in(path, read_stored(path)[0])
 
 
-def export_model(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:
-    """Writes a run's latest model alone, whatever its network. Returns the model's iteration."""
-    header, variables = read_stored(source)
-    write_stored(out, header, variables)
-    return header["iteration"]
-
-
-def write_stored(
-    path: str | os.PathLike[str], header: dict[str, Any], variables: Variables
-) -> None:
+def write_stored(path: str | os.PathLike[str], header: Header, variables: Variables) -> None:
     arrays = {
         "header": np.array(json.dumps({"format_version": FORMAT_VERSION} | header)),
         "variables": variables,
@@ -109,7 +116,7 @@ def write_stored(
     files.write_arrays(paths.locate(path), arrays)
 
 
-def read_stored(source: str | os.PathLike[str]) -> tuple[dict[str, Any], Variables]:
+def read_stored(source: str | os.PathLike[str]) -> tuple[Header, Variables]:
     path = _model_file(source)
     arrays = files.read_arrays(path)
     try:
@@ -118,7 +125,9 @@ def read_stored(source: str | os.PathLike[str]) -> tuple[dict[str, Any], Variabl
     except (KeyError, ValueError, TypeError) as error:
         raise ZeroError(f"{path} is not a Zero model") from error
     files.check_version(path, version, FORMAT_VERSION)
-    return header, arrays.get("variables", {})
+    # A file of version 1 may hold what a module sowed, beside its weights.
+    collections = arrays.get("variables", {})
+    return header, {name: each for name, each in collections.items() if name not in SOWN}
 
 
 def _model_file(source: str | os.PathLike[str]) -> paths.Path:
@@ -130,11 +139,8 @@ def _model_file(source: str | os.PathLike[str]) -> paths.Path:
     if not path.is_dir():
         return path
     run = RunDirectory(path)
-    if (config := run.read_config()) is None:
+    if run.read_config() is None:
         raise ZeroError(f"{source} is not a run directory: it has no {run.config.name}")
-    iterations = run.models.numbers()
-    if not iterations and config.get("command") == "alphago":
-        raise ZeroError(f"{source} has stages to go: `zero alphago all` finishes them")
-    if not iterations:
-        raise ZeroError(f"the run in {source} has no model yet")
+    if not (iterations := run.models.numbers()):
+        raise ZeroError(f"the run in {source} has no model yet: it has stages to go, or is new")
     return run.models.path(iterations[-1])

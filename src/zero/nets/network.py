@@ -1,6 +1,8 @@
-"""A Flax module together with its input: positions in, predictions out."""
+"""A Flax module with its input encoding: positions in, predictions out. B is the batch."""
 
 import dataclasses
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import flax.linen as nn
@@ -13,72 +15,67 @@ from zero.errors import ZeroError
 from zero.go import Go, symmetry
 from zero.go.position import Position
 from zero.nets import flops
-from zero.nets.config import NETWORKS_OF_2016, NetworkConfig
-from zero.nets.convolutional import PolicyNet, ValueNet
-from zero.nets.paper import PaperNet
-from zero.nets.patterns import PatternPolicy, pattern_planes
+from zero.nets.config import NetworkConfig
+from zero.nets.head import Head
 from zero.nets.planes import input_planes
-from zero.nets.planes_2016 import planes_2016
 from zero.nets.prediction import Prediction, for_search
-from zero.nets.resnet import ResNet
 from zero.runtime import devices
 
 Variables = dict[str, Any]  # Flax's collections: "params", and "batch_stats" where there are any
+Inputs = tuple[Array, ...]  # planes [B, size, size, C], and then any global features [B, ...]
 
-_MODULES: dict[str, Any] = {"pooled": ResNet, "2016-policy": PolicyNet, "2016-value": ValueNet}
-_PATTERNS = ("2016-rollout", "2016-tree")
+SOWN = ("losses", "intermediates")  # Collections that a call fills. They hold no weights.
 
 
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class Network:
-    config: NetworkConfig
-    custom: nn.Module | None = None  # a user's module, in the place of the ResNet
+    """`module(planes, train)` returns a `Prediction`.
 
-    @property
-    def name(self) -> str | None:
-        """The class of a custom module. Files store this, never the code."""
-        return None if self.custom is None else type(self.custom).__name__
+    `encode` turns one position into planes, [size, size, C]. If it returns `(planes, globals)`,
+    the module is called as `module(planes, globals, train)`. With no `encode`, the module reads
+    the planes that `config` chooses. `heads` are trained beside the standard ones, or in the place
+    of one with the same name.
+    """
 
-    @property
-    def module(self) -> nn.Module:
-        name = self.config.architecture
-        if self.custom is not None:
-            return self.custom
-        if name in _PATTERNS:
-            return PatternPolicy(for_tree=name == "2016-tree")
-        return _MODULES.get(name, PaperNet)(self.config, devices.compute_dtype())
+    module: nn.Module = dataclasses.field(hash=False)
+    _: dataclasses.KW_ONLY
+    encode: Callable[[Position], Array | Inputs] | None = None
+    heads: Sequence[Head] = dataclasses.field(default=(), hash=False)
+    name: str | None = None  # Files store this for a user's network, and never its code.
+
+    # The rest is set when the network is built for a run or a model.
+    config: NetworkConfig = dataclasses.field(default_factory=NetworkConfig)
+    fits_any_board: bool = True
+    has_policy: bool = True
+    has_value: bool = True
+    takes_dtype: bool = False  # The module's `dtype` field follows the device.
+    # The moves of a position that it learns to choose, bool[actions], if not all of them.
+    taught_moves: Callable[[Position], Array] | None = None
+    starts_from: tuple[str, ...] = ()  # Other architectures whose first layers are the same.
 
     @jax.named_scope("rules")
-    def planes(self, positions: Position) -> Array:
-        """A batch of B positions to [B, size, size, C]."""
-        name = self.config.architecture
-        if name in _PATTERNS:
-            return jax.vmap(lambda each: pattern_planes(each, name == "2016-tree"))(positions)
-        if name in NETWORKS_OF_2016:
-            return planes_2016(positions)
-        return jax.vmap(lambda position: input_planes(position, self.config))(positions)
-
-    def _inputs(self, planes: Array) -> tuple[Array, ...]:
-        is_resnet = isinstance(self.module, ResNet)
-        return (planes, planes[:, 0, 0, -2] * planes.shape[1]) if is_resnet else (planes,)
-
-    def _blank_planes(self, size: int, batch: int) -> Array:
-        empty = jax.eval_shape(jax.vmap(Go(size).init, axis_size=batch))
-        return jnp.zeros_like(jax.eval_shape(self.planes, empty.position))
+    def inputs(self, positions: Position) -> Inputs:
+        encode = self.encode or functools.partial(input_planes, config=self.config)
+        encoded = jax.vmap(encode)(positions)
+        parts = encoded if isinstance(encoded, tuple) else (encoded,)
+        return tuple(part.astype(jnp.float32) for part in parts)
 
     def init(self, key: Array, size: int) -> Variables:
-        planes = self._blank_planes(size, batch=2)
-        prediction, variables = self.module.init_with_output(
-            key, *self._inputs(planes), train=False
+        inputs = jax.tree.map(jnp.zeros_like, _input_shapes(self, size, batch=2))
+        prediction, variables = self._on_device().init_with_output(
+            key, *inputs, train=False, mutable=nn.DenyList(SOWN)
         )
-        _check_outputs(prediction, batch=len(planes), size=size)
+        _check_outputs(prediction, batch=2, size=size)
         return dict(variables)
 
+    def shapes(self, size: int) -> Variables:
+        """Of the variables for a board of this size."""
+        return _variable_shapes(self, size)
+
     def check_weights(self, variables: Variables, size: int) -> None:
-        """Stored weights must be the ones that this module reads on a board of this size."""
-        expected = _shapes(jax.eval_shape(lambda: self.init(jax.random.key(0), size)))
-        found = _shapes(variables)
+        """Refuses weights other than those that the module reads on a board of this size."""
+        expected, found = shapes_by_name(self.shapes(size)), shapes_by_name(variables)
         for name in sorted(expected.keys() | found.keys()):
             if found.get(name) != expected.get(name):
                 raise ZeroError(
@@ -86,25 +83,42 @@ class Network:
                     f"{found.get(name, 'absent')}, but should be {expected.get(name, 'absent')}"
                 )
 
-    def predict(self, variables: Variables, positions: Position) -> Prediction:
-        return self.read(variables, self.planes(positions))
+    def flops(self, size: int) -> int:
+        """Of one evaluation, with plain convolutions."""
+        return _flops(self, size)
 
     @jax.named_scope("network")
-    def read(self, variables: Variables, planes: Array) -> Prediction:
-        return _as_float32(self.module.apply(variables, *self._inputs(planes), train=False))
+    def apply(self, variables: Variables, inputs: Inputs) -> Prediction:
+        return _as_float32(self._on_device().apply(variables, *inputs, train=False))
+
+    def apply_in_training(
+        self, variables: Variables, inputs: Inputs, key: Array
+    ) -> tuple[Prediction, Variables, dict[str, Array]]:
+        """Also returns the updated batch statistics, and the mean of each loss that was sown."""
+        prediction, updated = self._on_device().apply(
+            variables, *inputs, train=True, mutable=["batch_stats", "losses"], rngs={"dropout": key}
+        )
+        statistics = dict(updated)
+        sown = traverse_util.flatten_dict(statistics.pop("losses", {}), sep="/")
+        losses = {
+            name: jnp.sum(jnp.stack([jnp.mean(value) for value in jax.tree.leaves(values)]))
+            for name, values in sown.items()
+        }
+        return _as_float32(prediction), statistics, _as_float32(losses)
+
+    def predict(self, variables: Variables, positions: Position) -> Prediction:
+        return self.apply(variables, self.inputs(positions))
 
     def predict_turned(
         self, variables: Variables, positions: Position, symmetries: Array
     ) -> Prediction:
         """Shows the network each board under its symmetry, int32[B], and turns the answer back."""
-        grids, back = jax.vmap(symmetry.transform_grid), symmetry.inverse(symmetries)
-        planes = grids(self.planes(positions), symmetries)
-        seen = self.read(variables, planes)
-        ownership = seen.ownership_logits
-        return seen.replace(
-            policy_logits=jax.vmap(symmetry.transform_policy)(seen.policy_logits, back),
-            ownership_logits=None if ownership is None else grids(ownership, back),
-        )
+        seen = self.predict(variables, jax.vmap(symmetry.transform_position)(positions, symmetries))
+        back, ownership = symmetry.inverse(symmetries), seen.ownership_logits
+        if ownership is not None:
+            ownership = jax.vmap(symmetry.transform_grid)(ownership, back)
+        policy = jax.vmap(symmetry.transform_policy)(seen.policy_logits, back)
+        return Prediction(policy, seen.value_logit, ownership, seen.score)
 
     def predictor(self, variables: Variables) -> jax.tree_util.Partial:
         """`predict_turned` with these weights, as a pytree that can be passed through `jit`."""
@@ -118,37 +132,45 @@ class Network:
         return jax.tree_util.Partial(Network.evaluate, self, variables)
 
     def ownership(self, variables: Variables, positions: Position) -> Array:
-        """[B, size, size], for the mover. All is in doubt for a network with no such head."""
+        """[B, size, size], for the mover. It is 0, which is unknown, if there is no such head."""
         logits, size = self.predict(variables, positions).ownership_logits, positions.size
         return jnp.zeros((len(positions.moves), size, size)) if logits is None else jnp.tanh(logits)
 
-    def flops(self, size: int) -> int:
-        """Of one evaluation, with plain convolutions."""
-        variables = jax.eval_shape(lambda: self.init(jax.random.key(0), size))
-        planes = jax.eval_shape(lambda: self._blank_planes(size, batch=1))
-        return flops.count(jax.make_jaxpr(self.read)(variables, planes).jaxpr)
-
-    def train_on(
-        self, variables: Variables, planes: Array, key: Array
-    ) -> tuple[Prediction, Variables]:
-        """A prediction in training mode, and the batch statistics that it updated."""
-        prediction, updated = self.module.apply(
-            variables,
-            *self._inputs(planes),
-            train=True,
-            mutable=["batch_stats"],
-            rngs={"dropout": key},
-        )
-        return _as_float32(prediction), dict(updated)
+    def _on_device(self) -> nn.Module:
+        return self.module.clone(dtype=devices.compute_dtype()) if self.takes_dtype else self.module
 
 
-def _as_float32(prediction: Any) -> Prediction:
-    return jax.tree.map(lambda output: output.astype(jnp.float32), prediction)
-
-
-def _shapes(variables: Variables) -> dict[str, tuple[int, ...]]:
+def shapes_by_name(variables: Variables) -> dict[str, tuple[int, ...]]:
     flat = traverse_util.flatten_dict(variables, sep="/")
     return {name: leaf.shape for name, leaf in flat.items()}
+
+
+# Tracing takes a good part of a second, so each of these three is done once.
+@functools.lru_cache
+def _position_inputs(network: Network, size: int) -> Inputs:
+    position = jax.eval_shape(Go(size).init).position
+    batch = jax.tree.map(lambda one: jax.ShapeDtypeStruct((1, *one.shape), one.dtype), position)
+    return jax.eval_shape(network.inputs, batch)
+
+
+@functools.lru_cache
+def _variable_shapes(network: Network, size: int) -> Variables:
+    return jax.eval_shape(lambda: network.init(jax.random.key(0), size))
+
+
+@functools.lru_cache
+def _flops(network: Network, size: int) -> int:
+    inputs = _input_shapes(network, size, batch=1)
+    return flops.count(jax.make_jaxpr(network.apply)(network.shapes(size), inputs).jaxpr)
+
+
+def _input_shapes(network: Network, size: int, batch: int) -> Any:
+    inputs = _position_inputs(network, size)
+    return tuple(jax.ShapeDtypeStruct((batch, *part.shape[1:]), part.dtype) for part in inputs)
+
+
+def _as_float32(outputs: Any) -> Any:
+    return jax.tree.map(lambda output: output.astype(jnp.float32), outputs)
 
 
 def _check_outputs(prediction: Any, batch: int, size: int) -> None:

@@ -7,8 +7,9 @@ while a program and its collectives span every host's.
 
 import contextlib
 import contextvars
+import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -20,6 +21,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from zero.errors import ZeroError
 
 AXIS = "devices"
+NUMBER = jax.ShapeDtypeStruct((), np.int32)  # the shape of a `number` on one device
 Tree = TypeVar("Tree")
 
 
@@ -51,6 +53,13 @@ def count() -> int:
         raise ZeroError(f"JAX found no usable device: {error}") from error
 
 
+def share_of(name: str, total: int) -> int:
+    """One device's share of the setting `name`."""
+    if total % count():
+        raise ZeroError(f"{name} is {total}, which {count()} devices don't divide evenly")
+    return total // count()
+
+
 def describe() -> str:
     kind, hosts = f"{count()} x {jax.local_devices()[0].device_kind}", jax.process_count()
     return kind if hosts == 1 else f"{kind}, as host {jax.process_index()} of {hosts}"
@@ -64,7 +73,7 @@ def compute_dtype() -> Any:
 def require_memory(needs: dict[str, int]) -> None:
     """Refuses work that can't fit. `needs` gives the bytes of each part, over all devices."""
     if _TARGET.get():
-        return  # The compiler will say.
+        return  # For absent devices, the compiler reports what doesn't fit.
     if platform() == "cpu":
         limit = psutil.virtual_memory().available
     else:
@@ -85,18 +94,69 @@ def parallel(function: Callable[..., Any], donate: tuple[int, ...] = ()) -> Call
     return jax.pmap(function, axis_name=AXIS, donate_argnums=donate, devices=_TARGET.get())
 
 
+def program(donate: tuple[int, ...] = ()) -> Callable[[Callable[..., Any]], Any]:
+    """Makes a frozen dataclass's method `parallel`. Equal instances share one compiled program."""
+
+    def decorate(method: Callable[..., Any]) -> property:
+        def bound(owner: Any) -> Callable[..., Any]:
+            return _shared(method, owner, donate, (platform(), *(_TARGET.get() or ())))
+
+        return property(bound, doc=method.__doc__)
+
+    return decorate
+
+
+@functools.lru_cache
+def _shared(
+    method: Callable[..., Any], owner: Any, donate: tuple[int, ...], target: tuple[Any, ...]
+) -> Callable[..., Any]:
+    return parallel(method.__get__(owner), donate)
+
+
+class Call(NamedTuple):
+    """A `parallel` program, and the shapes of one device's arguments."""
+
+    program: Any
+    shapes: tuple[Any, ...]
+
+    def lower(self) -> Any:
+        """Once this is compiled, calls of the program with such arguments start at once."""
+        local = _TARGET.get() or jax.local_devices()
+
+        def on_each(one: Any) -> jax.ShapeDtypeStruct:
+            return jax.ShapeDtypeStruct((len(local), *one.shape), one.dtype, sharding=_split(local))
+
+        return self.program.lower(*jax.tree.map(on_each, self.shapes))
+
+
 def device_key(key: Array) -> Array:
     """Inside `parallel`: a different key on each device."""
     return jax.random.fold_in(key, jax.lax.axis_index(AXIS))
 
 
+def _split(over: Sequence[Any]) -> NamedSharding:
+    return NamedSharding(Mesh(np.array(over), (AXIS,)), PartitionSpec(AXIS))
+
+
 def _put(stacked: np.ndarray) -> Array:
-    mesh = Mesh(np.array(jax.local_devices()), (AXIS,))
-    return jax.device_put(stacked, NamedSharding(mesh, PartitionSpec(AXIS)))
+    return jax.device_put(stacked, _split(jax.local_devices()))
+
+
+def number(value: int) -> Any:
+    """An int32 on every device."""
+    return replicate(np.int32(value))
 
 
 def replicate(tree: Tree) -> Tree:
     return jax.tree.map(lambda leaf: _put(np.stack([leaf] * jax.local_device_count())), tree)
+
+
+def zeros(shapes: Tree) -> Tree:
+    """Arrays of these shapes on each device. They never pass through the host's memory."""
+    local = jax.local_devices()
+    return jax.tree.map(
+        lambda one: jnp.zeros((len(local), *one.shape), one.dtype, device=_split(local)), shapes
+    )
 
 
 def first(tree: Tree) -> Tree:

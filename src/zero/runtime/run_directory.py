@@ -5,12 +5,11 @@ import os
 from typing import Any
 
 from zero.errors import ZeroError
-from zero.runtime import files, hosts, paths
+from zero.runtime import files, paths
 from zero.runtime.lock import Lock
 from zero.runtime.series import Series, ShardedSeries
 
-# Version 2 adds a pod's shards and a bucket's parts of the log. A run that needs neither stays 1.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # `run/migrations.py` says how the earlier ones differ.
 
 
 class RunDirectory:
@@ -26,7 +25,7 @@ class RunDirectory:
         self.models = Series(self.path / "models", ".npz")
         self.replay = ShardedSeries(self.path / "replay", ".npz")
         self.games = Series(self.path / "games", ".sgf")
-        self._version = 1
+        self.version = FORMAT_VERSION  # or that of the config last read
 
     def read_config(self) -> dict[str, Any] | None:
         """What `write_config` was given, or None if no run is here."""
@@ -35,15 +34,14 @@ class RunDirectory:
         text = files.read_bytes(self.config)
         try:
             config = json.loads(text)
-            self._version = int(config.pop("format_version"))
+            self.version = int(config.pop("format_version"))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ZeroError(f"{self.config} is damaged, or is not a Zero run's config") from error
-        files.check_version(self.path, self._version, FORMAT_VERSION)
+        files.check_version(self.path, self.version, FORMAT_VERSION)
         return config
 
     def write_config(self, config: dict[str, Any]) -> None:
-        is_plain = hosts.count() == 1 and not paths.in_bucket(self.path)
-        files.write_json(self.config, self._version if is_plain else FORMAT_VERSION, config)
+        files.write_json(self.config, FORMAT_VERSION, config)
 
     def require_unused(self) -> None:
         """A new run would overwrite or prune these, so they must not be someone else's."""

@@ -1,1 +1,1 @@
-"""Games on the device, and the replay window that they fill."""
+"""The self-play task: games on the device, the replay window that they fill, and the gate."""

@@ -1,18 +1,22 @@
+"""The settings of a self-play run. Each is a flag of `zero train`; the defaults are the recipe."""
+
 import dataclasses
 
+from zero.run.config import RunConfig
+from zero.search.config import SearchConfig
 from zero.settings import Settings, setting
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SelfPlayConfig(Settings):
-    games: int = setting(128, "games played at once, over all devices", low=1)
-    moves: int = setting(32, "moves that each game advances in a round", low=1)
+    games: int = setting(64, "games played at once, over all devices", low=1)
+    moves: int = setting(16, "moves that each game advances in a round", low=1)
     komi_spread: float = setting(
-        0.0, "mean distance of a game's komi from the run's", low=0, high=361
+        2.0, "mean distance of a game's komi from the run's", low=0, high=361
     )
-    handicap_share: float = setting(0.0, "of the games", low=0, high=1)
+    handicap_share: float = setting(0.03, "share of the games with a handicap", low=0, high=1)
     played_out: float = setting(
-        1.0, "share of the games at once that go on after their outcome is clear", low=0, high=1
+        0.25, "share of the games at once that go on after their outcome is clear", low=0, high=1
     )
     settled: float = setting(
         0.8, "mean certainty of ownership from which a decided game may end", low=0.01, high=1
@@ -22,10 +26,10 @@ class SelfPlayConfig(Settings):
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ResignationConfig(Settings):
     false_rate: float = setting(
-        0.0, "most of the resignations that may throw away a game; 0 never resigns", low=0, high=1
+        0.0, "largest share of resignations that may be mistakes; 0 never resigns", low=0, high=1
     )
     never: float = setting(
-        0.1, "share of the games that never resign, and so measure that", low=0.01, high=1
+        0.1, "share of the games that never resign, and so measure the mistakes", low=0.01, high=1
     )
 
 
@@ -34,8 +38,34 @@ class ReplayConfig(Settings):
     positions: int = setting(500_000, "most positions in the window, over all devices", low=1)
     games: int | None = setting(None, "most games in the window, over all devices", low=1)
     fraction: float = setting(
-        0.25, "latest share of the run's positions that the window grows to", low=0, high=1
+        0.25, "the window grows to hold this latest share of the run's positions", low=0, high=1
     )
     search_value_decay: float = setting(
-        0.9, "per move, in the mean of later search values that a position stores", low=0, high=1
+        0.9, "the decay per move in a position's mean of later search values", low=0, high=1
     )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class GateConfig(Settings):
+    games: int = setting(0, "games that a network plays against the best; 0 has no gate", low=0)
+    score: float = setting(0.55, "the score above which it becomes the best", low=0, high=1)
+    steps: int = setting(1000, "learner steps between two such matches", low=1)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TrainConfig(RunConfig):
+    command = "train"
+    adjustable = (*RunConfig.adjustable, "rating_share")
+
+    rating_share: float = setting(
+        0.05, "evaluations spent on rating the kept models, per one in self-play", low=0, high=1
+    )
+    search: SearchConfig = dataclasses.field(default_factory=SearchConfig)
+    selfplay: SelfPlayConfig = dataclasses.field(default_factory=SelfPlayConfig)
+    resignation: ResignationConfig = dataclasses.field(default_factory=ResignationConfig)
+    replay: ReplayConfig = dataclasses.field(default_factory=ReplayConfig)
+    gate: GateConfig = dataclasses.field(default_factory=GateConfig)
+
+    @property
+    def games_at_once(self) -> int:
+        return self.selfplay.games

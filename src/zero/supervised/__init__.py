@@ -1,1 +1,1 @@
-"""Learning from a data set of games, and measuring a model on held-out ones."""
+"""The task of learning from game records: data sets, and measures on held-out games."""

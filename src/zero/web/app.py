@@ -57,7 +57,7 @@ def make_app(source: str, host: str) -> FastAPI:
             "iteration": model.iteration,
             "size": model.size,
             "komi": model.komi,
-            "fits_any_board": model.network.config.fits_any_board,
+            "fits_any_board": model.network.fits_any_board,
             "is_run": is_run,
             "max_bytes": sgf.MAX_BYTES,
         }

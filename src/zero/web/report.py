@@ -14,14 +14,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from zero.alphago.pipeline import STAGES
+from zero.alphago.config import STAGES
 from zero.errors import ZeroError
 from zero.go.line import Line
 from zero.models import load_model
+from zero.run.rater import stored_curve
 from zero.runtime import metrics
 from zero.runtime.progress import clock
 from zero.runtime.run_directory import RunDirectory
-from zero.train.rater import stored_curve
 from zero.web import watching
 
 _COLOURS = ("#2563a8", "#d9730d", "#2e8b57", "#b03060", "#6f54b5", "#8a6d3b", "#1b9aaa", "#555555")

@@ -14,10 +14,10 @@ from zero.go import position as rules
 from zero.go.line import Line
 from zero.models import load_model
 from zero.nets.model import Model
+from zero.run.rater import stored_curve
 from zero.runtime import files, metrics, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.runtime.series import Series
-from zero.train.rater import stored_curve
 
 _MODELS_SHOWN = 6
 
@@ -72,5 +72,5 @@ def first_sight(model: Model, line: Line, komi: float) -> dict[str, Any]:
     value = float(seen.value[0]) * (1 if line.to_play == BLACK else -1)
     return {
         "policy": np.round(policy.tolist(), 4).tolist(),
-        "black_win_rate": (1 + value) / 2 if model.network.config.has_value else None,
+        "black_win_rate": (1 + value) / 2 if model.network.has_value else None,
     }

@@ -1,0 +1,1 @@
+"""Learning from examples: the heads, the loss, the optimiser and the gradient step."""

@@ -1,0 +1,99 @@
+"""A learner's state on the devices, and the host's side of its steps. Each task has one."""
+
+import functools
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from zero.errors import ZeroError
+from zero.learn import optimizers, warm_start
+from zero.learn.learner import Learner, LearnerState, Source
+from zero.nets.network import Variables
+from zero.runtime import devices, seeds
+from zero.runtime.metrics import Metrics
+
+# The host runs ahead of the devices. If it filled their queues, CPU devices could deadlock.
+_MOST_CALLS_AHEAD = 8
+
+
+class DivergenceError(ZeroError):
+    """The loss or the weights are no longer finite."""
+
+
+class Trainer:
+    state: LearnerState  # on the devices, once `restore` has been called
+
+    def __init__(self, learner: Learner, size: int, seed: int) -> None:
+        devices.share_of("learner.batch_size", learner.config.batch_size)
+        self.learner = learner
+        self.network = learner.network
+        self.shapes: LearnerState = jax.eval_shape(learner.start, self.network.shapes(size))
+        self.steps = 0
+        self._size = size
+        self._seed = seed
+
+    def identity(self) -> dict[str, str | None]:
+        """Names the user's code, which a resumed run must be given again."""
+        optimizer, params = self.learner.custom_optimizer, self.shapes.variables["params"]
+        return {
+            "custom_network": self.network.name,
+            "custom_optimizer": optimizer and optimizers.describe(optimizer, params),
+        }
+
+    def require_memory(self, resident: dict[str, int], other_program: dict[str, int]) -> None:
+        """In bytes: what the task keeps on the devices, and what its other program needs."""
+        network, batch_size = self.network.config, self.learner.config.batch_size
+        # A lower bound: the backward pass keeps at least two activations of each block.
+        features = self._size**2 * network.channels * (2 * network.blocks + 1)
+        step = batch_size * features * np.dtype(devices.compute_dtype()).itemsize
+        resident = resident | {"the network": devices.size_in_bytes(self.shapes) * devices.count()}
+        for running in (other_program, {"a learner step (learner.batch_size)": step}):
+            devices.require_memory(resident | running)
+
+    def first_state(self, init_from: str | None) -> LearnerState:
+        """On the host. Its weights are random, or else those of the model `init_from`."""
+        kept = warm_start.read_weights(init_from, self.network, self._size) if init_from else {}
+        return jax.device_get(_first_state(self.learner, self._size, np.int32(self._seed), kept))
+
+    def restore(self, state: LearnerState) -> None:
+        self.network.check_weights(state.variables, self._size)
+        self.state, self.steps = devices.replicate(state), int(state.steps)
+
+    def call_for(self, source: Any) -> devices.Call:
+        """The learner's program, for a source of these shapes."""
+        count = [devices.NUMBER] if _loops_on_device() else []
+        return devices.Call(self.learner.learn, (self.shapes, source, devices.NUMBER, *count))
+
+    def take_steps(self, source: Source, steps: int) -> Metrics:
+        """Returns the mean of each metric over the steps."""
+        seed, reports = devices.number(self._seed), []
+        for count in [(devices.number(steps),)] if _loops_on_device() else [()] * steps:
+            self.state, report = self.learner.learn(self.state, source, seed, *count)
+            reports.append(report)
+            jax.block_until_ready(reports[-_MOST_CALLS_AHEAD - 1 : -_MOST_CALLS_AHEAD])
+        self.steps += steps
+        metrics = jax.tree.map(lambda *values: float(np.mean(values)), *devices.first(reports))
+        if metrics.pop("is_finite") < 1:
+            raise DivergenceError("the loss or the weights became non-finite")
+        return {"steps": self.steps} | metrics
+
+    def teraflops(self, steps: int, evaluations: int = 0) -> float:
+        """The network's work in so many steps and evaluations. A gradient counts as three."""
+        trained_on = steps * self.learner.config.batch_size
+        return (evaluations + 3 * trained_on) * self.network.flops(self._size) / 1e12
+
+
+def _loops_on_device() -> bool:
+    """Inside a loop, XLA runs a convolution's gradient five times slower on a CPU."""
+    return devices.platform() != "cpu"
+
+
+# It runs once, so optimising it would take far longer than it saved.
+@functools.partial(
+    jax.jit, static_argnums=(0, 1), compiler_options={"xla_backend_optimization_level": 0}
+)
+def _first_state(learner: Learner, size: int, seed: Array, kept: Variables) -> LearnerState:
+    fresh = learner.network.init(seeds.stream(seed, seeds.INIT), size)
+    return learner.start(warm_start.transplant(kept, fresh))

@@ -1,0 +1,50 @@
+"""A run's metrics and Elo curve. Every host makes each call, and the leader does the work."""
+
+from collections.abc import Callable
+
+from zero.nets.model import Model
+from zero.run.rater import Rater
+from zero.run.storage import Counters
+from zero.runtime import hosts
+from zero.runtime.metrics import Metrics, MetricsLog
+from zero.runtime.run_directory import RunDirectory
+
+
+class Journal:
+    def __init__(self, run: RunDirectory, iteration: int, seed: int, rating_share: float) -> None:
+        """Continues after `iteration`."""
+        self.elo: float | None = None  # of the latest rated model
+        with hosts.together():
+            if hosts.is_leader():
+                self._log = MetricsLog(run, iteration)
+                self._rater = Rater(run, iteration, seed, rating_share)
+                if rating_share and not iteration:
+                    self._log.plot(0, {"elo": 0.0})
+        self._share_elo()
+
+    def write(self, metrics: Metrics) -> None:
+        with hosts.together():
+            if hosts.is_leader():
+                self._log.write(metrics)
+
+    def rate(
+        self,
+        model: Model,
+        counters: Counters,
+        should_stop: Callable[[], bool],
+        say: Callable[[str], None],
+    ) -> None:
+        """The games are played on one of the leader's devices, while the other hosts wait."""
+        with hosts.together():
+            if hosts.is_leader() and (point := self._rater.rate(model, counters, should_stop, say)):
+                self._log.plot(point.iteration, {"elo": point.elo})
+        self._share_elo()
+
+    def _share_elo(self) -> None:
+        is_rated = hosts.is_leader() and len(self._rater.curve) > 1
+        self.elo = hosts.exchange(self._rater.curve[-1].elo if is_rated else None)[0]
+
+    def commit(self, is_last: bool) -> None:
+        with hosts.together():
+            if hosts.is_leader():
+                self._log.commit(is_last)

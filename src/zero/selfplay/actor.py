@@ -1,0 +1,122 @@
+"""Self-play on the devices: playing a round, storing it, and drawing examples from the window."""
+
+import dataclasses
+import functools
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+from jax import Array
+
+from zero.go import Go, State, scoring
+from zero.go.position import mover_sign
+from zero.nets.head import Example
+from zero.nets.network import Network, Variables
+from zero.runtime import devices, seeds
+from zero.search.config import SearchConfig
+from zero.search.driver import is_slim
+from zero.selfplay import endings, summary
+from zero.selfplay.config import ResignationConfig, SelfPlayConfig
+from zero.selfplay.games import Moves, Resigning, new_games, play_round
+from zero.selfplay.replay import Replay, Window
+from zero.selfplay.summary import SampleGame, Tally
+
+
+@dataclasses.dataclass(frozen=True)
+class Actor:
+    network: Network
+    game: Go
+    search: SearchConfig
+    config: SelfPlayConfig
+    resignation: ResignationConfig
+
+    @devices.program(donate=(1,))
+    def play(
+        self, variables: Variables, states: State, seed: Array, rounds: Array, threshold: Array
+    ) -> tuple[State, Moves]:
+        """Plays the round that follows `rounds` others. `threshold` is the paper's v_resign."""
+        resigning = None
+        if self.resignation.false_rate:
+            key = devices.device_key(seeds.stream(seed, seeds.RESIGN))
+            resigning = Resigning(
+                threshold, self.resignation.never, key, rounds * self.config.moves
+            )
+        return play_round(
+            self.game,
+            self.network.evaluator(variables),
+            self.search,
+            states,
+            jax.random.split(seeds.device_key(seed, seeds.PLAY, rounds), self.config.moves),
+            self.config,
+            functools.partial(self.network.ownership, variables),
+            resigning,
+        )
+
+    def evaluations(self) -> int:
+        moves = self.config.moves
+        roots = 1 if is_slim(self.search) else moves
+        verdicts = math.ceil(moves / endings.VERDICT_INTERVAL) if self.config.played_out < 1 else 0
+        return self.config.games * (moves * self.search.simulations + roots + verdicts)
+
+    def round_shapes(self, slots: int) -> Moves:
+        def blank() -> Moves:
+            one = new_games(self.game, slots).position
+            z = jnp.zeros(slots)
+            r = bool(self.resignation.false_rate)
+            m = Moves(
+                one,
+                z.astype("int16"),
+                jnp.zeros((slots, self.game.size**2 + 1), "float16"),
+                z,
+                z,
+                z > 0,
+                one.boards[:, 0],
+                z if r else None,
+                z > 0 if r else None,
+            )
+            return jax.tree.map(lambda x: jnp.stack([x] * self.config.moves), m)
+
+        return jax.eval_shape(blank)
+
+
+@dataclasses.dataclass(frozen=True)
+class Recorder:
+    window: Window
+
+    @devices.program(donate=(0,))
+    def store(
+        self, replay: Replay, moves: Moves, rounds: Array
+    ) -> tuple[Replay, Tally, SampleGame]:
+        """The tally has a row for every device, so that each host learns of every game."""
+        replay, finished = self.window.append(replay, moves, rounds)
+        tally = jax.lax.all_gather(summary.tally(finished), devices.AXIS)
+        return replay, tally, summary.sample_game(finished)
+
+
+class ReplaySource(struct.PyTreeNode):
+    """The learner's `Source`: the window as it stands after `rounds` rounds."""
+
+    window: Window = struct.field(pytree_node=False)
+    replay: Replay
+    rounds: Any
+
+    def draw(self, step: Array, key: Array, count: int) -> Example:
+        return jax.vmap(_example)(*self.window.draw(self.replay, self.rounds, key, count))
+
+
+def _example(move: Moves, later_value: Array) -> Example:
+    sign = mover_sign(move.position)
+    # A game that might have been resigned has no count to learn from.
+    counted = sign if move.never_resigns is None else jnp.where(move.never_resigns, sign, jnp.nan)
+    return Example(
+        position=move.position,
+        action=move.action.astype(jnp.int32),
+        policy=move.policy.astype(jnp.float32),
+        result=sign * move.result(),
+        later_value=sign * later_value,
+        ownership=counted * scoring.ownership(move.area),
+        score=counted * move.score(),
+        weight=jnp.float32(1),
+    )

@@ -1,1 +1,0 @@
-"""The learner, the self-play loop and its presets."""
