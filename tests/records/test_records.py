@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sgfmill import sgf
 
-from tests.boards import grid, random_games, vertex
+from tests import reference
+from tests.boards import grid, vertex
 from tests.gnugo import ask_gnugo, needs_gnugo
 from zero.errors import ZeroError
 from zero.go import BLACK, WHITE
@@ -158,6 +159,9 @@ def test_only_the_first_game_is_read():
         ("古力", "GB2312", "gbk"),
         ("Müller", "ISO-8859-1", "latin-1"),
         ("Müller", "UTF-8", "latin-1"),
+        ("Müller", "ISO-8859-1", "utf-8"),
+        ("Dvořák", "ISO-8859-2", "iso8859-2"),
+        ("髙尾紳路", "Shift_JIS", "cp932"),  # Only Microsoft's superset has the first letter.
         ("이세돌", "EUC-KR", "euc-kr"),
         ("Илья", "windows-1251", "cp1251"),
         ("十段の望月", "Shift_JIS", "shift_jis"),  # Second bytes that are `\` and `]` in ASCII.
@@ -250,11 +254,15 @@ def test_a_comment_survives_reading_and_writing():
 
 
 def test_games_come_back_as_they_were_played():
-    for turns in random_games(5, 20):
-        actions = [turn["action"] for turn in turns[:-1]]
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        game, actions = reference.Game.empty(5), []
+        while not game.is_over():
+            actions.append(int(rng.choice(np.flatnonzero(game.legal()))))
+            game = game.play(actions[-1])
         record = parse(to_sgf(actions, size=5, komi=0.5, score=1, black="b", white="w"))
         assert (record.line.moves, record.warnings) == (len(actions), [])
-        np.testing.assert_array_equal(record.line.board.ravel(), turns[-1]["board"])
+        np.testing.assert_array_equal(record.line.board.ravel(), game.board)
 
 
 def test_diagram():

@@ -17,8 +17,8 @@ from zero.go.position import BLACK, WHITE
 from zero.limits import MAX_SIZE, MIN_SIZE
 from zero.records import sgf
 
-MAX_MOVES = 5_000  # On the main line. A node that adds or removes stones counts as one.
-_SETUP = {"AE": 0, "AB": 1, "AW": -1}  # As in `Line.board`.
+MAX_MOVES = 5_000  # on the main line, where a node that adds or removes stones counts as a move
+_SETUP = {"AE": 0, "AB": 1, "AW": -1}  # the value that each property puts in `Line.board`
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Record:
 
     line: Line  # the last position
     komi: float
-    black: str  # The names and the result are one printable line each, empty if not given.
+    black: str  # The names and the result are each one printable line, or empty if not given.
     white: str
     result: str
     warnings: list[str]
@@ -39,6 +39,7 @@ class Record:
 
 
 def read_record(path: str | os.PathLike[str]) -> Record:
+    """Reads an SGF file. Raises `ZeroError`, naming the file, if it can't be read or replayed."""
     try:
         with open(os.path.expanduser(path), "rb") as file:
             return parse_record(file.read(sgf.MAX_BYTES + 1))
@@ -61,7 +62,7 @@ def parse_record(data: bytes) -> Record:
 
 
 def terms(nodes: list[GoNode], warnings: list[str]) -> tuple[int, float]:
-    """The size and the komi of a main line."""
+    """Returns a main line's board size and komi. An unreadable komi adds to `warnings`."""
     game = information(nodes, "GM")
     if game not in ("", "1"):
         raise ZeroError(f"this is not a game of Go: it has GM[{game[:20]}], and Go is GM[1]")
@@ -71,7 +72,7 @@ def terms(nodes: list[GoNode], warnings: list[str]) -> tuple[int, float]:
 
 
 def information(nodes: list[GoNode], name: str) -> str:
-    """A fact about the game, usually from the root, with nothing in it that a terminal obeys."""
+    """Returns a game-info property, such as `PB`, as one line with no control characters."""
     text = next((node.get_property(name) for node in nodes if name in node.properties), "")
     return "".join(letter if letter.isprintable() else "?" for letter in " ".join(text.split()))
 
@@ -91,7 +92,7 @@ def _size(text: str) -> int:
 
 
 def _komi(text: str, is_from_fox: bool, warnings: list[str]) -> float:
-    """In points. A record that gives none was played without."""
+    """Converts the text of `KM` to points. A record with no `KM` has a komi of 0."""
     try:
         komi = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-") or 0)
     except ValueError:
@@ -109,7 +110,7 @@ def _komi(text: str, is_from_fox: bool, warnings: list[str]) -> float:
 
 
 def mover(node: GoNode) -> int | None:
-    """The colour that moves in a node, if any does."""
+    """Returns the colour that moves in a node, or None if the node has no move."""
     return next((c for c, letter in COLOUR_LETTERS.items() if letter in node.properties), None)
 
 
@@ -147,7 +148,7 @@ def _replay(nodes: list[GoNode], size: int, warnings: list[str]) -> Line:
 
 
 def set_stones(board: np.ndarray, node: GoNode) -> None:
-    """Makes a node's changes to `board`, which is laid out like `Line.board`."""
+    """Applies a node's setup properties to `board`, int[size, size] as in `Line.board`."""
     for name, stone in _SETUP.items():
         # Some programs write a list of points as one value, with commas.
         for points in ",".join(node.get_list_property(name, [])).replace(",", " ").split():
@@ -185,7 +186,7 @@ def _play(line: Line, node: GoNode, colour: int, warnings: list[str]) -> Line:
 
 
 def action_of(node: GoNode, size: int) -> int:
-    """Of a node that has a `mover`."""
+    """Returns the action that a node plays. The node must have a move."""
     text, *others = node.get_list_property("B", []) + node.get_list_property("W", [])
     if others:
         raise ZeroError("two moves share a node: a semicolon is missing")
@@ -196,7 +197,7 @@ def action_of(node: GoNode, size: int) -> int:
 
 
 def _point(text: str, size: int) -> tuple[int, int]:
-    """The row and the column. SGF has a letter for each, the column's first."""
+    """Returns the row and column of an SGF point, whose two letters give the column first."""
     indices = [ord(letter) - ord("a") for letter in text[:3].lower()]
     if len(indices) != 2 or not all(0 <= index < size for index in indices):
         raise ZeroError(f"{text[:20]!r} is not a point on a {size}x{size} board")
@@ -204,13 +205,13 @@ def _point(text: str, size: int) -> tuple[int, int]:
 
 
 def point_text(action: int, size: int) -> str:
-    """An action as SGF writes it: `pd`, or nothing for a pass."""
+    """Formats an action as SGF does: `pd`, or the empty string for a pass."""
     row, column = divmod(int(action), size)
     return Move(None if row == size else (column, size - 1 - row)).sgf((size, size))
 
 
 def result_text(score: float) -> str:
-    """Black's lead as SGF writes it: `B+2.5`, `W+7`, or `0` for a draw."""
+    """Formats Black's lead as SGF does: `B+2.5`, `W+7`, or `0` for a draw."""
     return f"{'B' if score > 0 else 'W'}+{abs(score):g}" if score else "0"
 
 
@@ -226,7 +227,7 @@ def to_sgf(
     result: str | None = None,
     comment: str = "",
 ) -> str:
-    """A game that Black began on an empty board, or White against `handicap` stones.
+    """Returns a game as SGF. Black moves first, or White if there are `handicap` stones.
 
     Give Black's lead as `score`, or a `result` such as `B+R` for a game that wasn't counted.
     """
@@ -240,9 +241,12 @@ def to_sgf(
     return sgf.tree_text(root)
 
 
-def line_to_sgf(line: Line, comments: Sequence[str], **terms: Any) -> str:
-    """With any setup stones, and a comment for each step. `terms` are those of `_root`."""
-    root = node = _root(line.size, **terms)
+def line_to_sgf(line: Line, comments: Sequence[str], **game_info: Any) -> str:
+    """Returns a line as SGF, with its setup stones and one of `comments` for each step.
+
+    `game_info` gives `komi`, `black`, `white`, `result`, `comment` and optionally `rules`.
+    """
+    root = node = _root(line.size, **game_info)
     lines = list(line.backwards())[::-1]
     for (before, after), comment in zip(itertools.pairwise(lines), comments, strict=True):
         board, is_changed = after.board.ravel(), (after.board != before.board).ravel()
