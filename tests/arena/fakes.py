@@ -1,4 +1,4 @@
-"""Runs fake_engine.py, and reads what it was told."""
+"""Cheap players: a stored run's models, and fake_engine.py with a log of what it was told."""
 
 import contextlib
 import shlex
@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 import psutil
+
+SAMPLE_RUN = Path(__file__).parents[1] / "samples/run-v2"  # It has two small models for 3x3.
 
 
 class Fake:

@@ -5,6 +5,7 @@ from sgfmill import sgf
 
 import zero
 from tests import reference
+from tests.arena.fakes import SAMPLE_RUN
 from tests.boards import play, set_up, stack
 from tests.runs import contents
 from zero.arena.match import Entry, Match, run_match, slots_for
@@ -121,7 +122,7 @@ def test_the_first_600_openings_on_9x9_keep_off_the_first_two_lines():
     assert points == {row * 9 + column for row in range(2, 7) for column in range(2, 7)}
 
 
-def test_each_model_can_have_its_own_simulations(trained_run, monkeypatch):
+def test_each_model_can_have_its_own_simulations(monkeypatch):
     budgets, search = [], SearchPlayer.search
 
     def spy(player, *arguments):
@@ -129,16 +130,16 @@ def test_each_model_can_have_its_own_simulations(trained_run, monkeypatch):
         return search(player, *arguments)
 
     monkeypatch.setattr(SearchPlayer, "search", spy)
-    model = zero.load_model(trained_run)
-    for first, second in [((model, 2), model), (f"{trained_run}@2", trained_run)]:
+    model = zero.load_model(SAMPLE_RUN)
+    for first, second in [((model, 2), model), (f"{SAMPLE_RUN}@2", SAMPLE_RUN)]:
         budgets.clear()
         assert zero.play_match(first, second, games=8, simulations=4).distinct_games == 8
         assert budgets[:4] == [2, 4, 2, 4]
 
 
-def test_a_model_searches_a_batch_of_positions(trained_run):
+def test_a_model_searches_a_batch_of_positions():
     game, state = set_up("X . O\nX X O\n. . .", WHITE, komi=0.5)
     states = stack([play(game, state, "pass")])
-    found = zero.search_positions(zero.load_model(trained_run), states, simulations=16)
+    found = zero.search_positions(zero.load_model(SAMPLE_RUN), states, simulations=16)
     assert found.action.tolist() == [9]
     assert found.visits.sum() == 16

@@ -9,7 +9,7 @@ import jax
 import pytest
 
 import zero
-from tests.arena.fakes import Fake
+from tests.arena.fakes import SAMPLE_RUN, Fake
 from tests.runs import contents, start
 from zero.arena import ledger
 from zero.arena.results import Forfeit
@@ -22,6 +22,7 @@ def records(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*.sgf")}
 
 
+@pytest.mark.slow
 def test_a_killed_job_goes_on_from_the_games_that_it_has(tmp_path):
     players, out = ["random", Fake(tmp_path, "resign").player], tmp_path / "out"
     with start("rate", *players, "--size=3", "--games=100000", f"--out={out}") as process:
@@ -39,9 +40,9 @@ def test_a_killed_job_goes_on_from_the_games_that_it_has(tmp_path):
     assert kept.items() < records(out).items()
 
 
-def test_stored_games_serve_only_the_same_players_on_the_same_terms(trained_run, tmp_path):
+def test_stored_games_serve_only_the_same_players_on_the_same_terms(tmp_path):
     path, out = tmp_path / "model.npz", tmp_path / "out"
-    model = zero.load_model(trained_run)
+    model = zero.load_model(SAMPLE_RUN)
     model.save(path)
 
     def new_games(players=(path, "random"), **terms):
@@ -77,9 +78,9 @@ def test_forfeits_are_charged_to_their_player_and_copies_play_their_own_games(tm
     assert rate([crasher, "random", f"{crasher} "], anchor="random") == ratings
 
 
-def test_a_second_job_in_one_folder_is_refused(trained_run, tmp_path):
+def test_a_second_job_in_one_folder_is_refused(tmp_path):
     with files.locked(tmp_path, "test"), pytest.raises(zero.ZeroError, match="another rating job"):
-        zero.rate_players([trained_run], out=tmp_path)
+        zero.rate_players([SAMPLE_RUN], out=tmp_path)
 
 
 def test_a_stored_pairing_opens():

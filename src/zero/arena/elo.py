@@ -1,4 +1,4 @@
-"""Elo: a player that is d points ahead expects a score of 1 / (1 + 10 ** (-d / 400))."""
+"""Elo ratings. A player rated d points higher expects a score of 1 / (1 + 10 ** (-d / 400))."""
 
 import math
 from collections.abc import Sequence
@@ -23,16 +23,19 @@ class Pairing(NamedTuple):
 
 
 def difference(score: float) -> float | None:
-    """The lead that expects this score. None for 0 and 1, which no finite lead does."""
+    """Returns the Elo difference that predicts this score, or None where that is infinite."""
     return ELO_PER_LOGIT * math.log(score / (1 - score)) if 0 < score < 1 else None
 
 
 def fit(players: int, pairings: Sequence[Pairing], anchor: int) -> tuple[np.ndarray, np.ndarray]:
-    """The likeliest ratings with the anchor at 0, and the half-widths of their 95% intervals.
+    """Fits a Bradley-Terry model by maximum likelihood, with the anchor's rating fixed at 0.
 
-    Each is [players]. The P pairings must link every player to the anchor. A draw is half a win
-    and half a loss. The prior is one more draw for each player but the anchor, shared out evenly
-    among the pairings: it keeps a clean sweep finite, and offsets the outward bias of few games.
+    Returns the ratings and the half-widths of their 95% intervals, each float[players].
+
+    The P pairings must connect every player to the anchor. A draw counts as half a win and half a
+    loss. The prior adds one draw for each player but the anchor, spread evenly over the pairings.
+    It keeps the rating of an unbeaten player finite, and offsets the tendency of a fit to few
+    games to exaggerate differences.
     """
     if not pairings:
         return np.zeros(players), np.zeros(players)
@@ -40,27 +43,29 @@ def fit(players: int, pairings: Sequence[Pairing], anchor: int) -> tuple[np.ndar
     prior = (players - 1) / len(pairings)
     games = wins + losses + draws + prior
     points = wins + (draws + prior) / 2
-    # Turns the ratings of all but the anchor into each pairing's lead: [P, players - 1].
-    leads = np.delete(np.eye(players)[first] - np.eye(players)[second], anchor, axis=1)
+    # The design matrix, [P, players - 1], maps the free ratings to each pairing's difference.
+    design = np.delete(np.eye(players)[first] - np.eye(players)[second], anchor, axis=1)
 
-    def surprise(logits: np.ndarray) -> tuple[float, np.ndarray]:
-        """The negative log-likelihood and its gradient."""
-        lead = leads @ logits
+    def negative_log_likelihood(logits: np.ndarray) -> tuple[float, np.ndarray]:
+        """Returns the value and its gradient."""
+        lead = design @ logits
         total = games @ np.logaddexp(0, lead) - points @ lead
-        return total, leads.T @ (games * special.expit(lead) - points)
+        return total, design.T @ (games * special.expit(lead) - points)
 
     def variances(logits: np.ndarray) -> np.ndarray:
-        """Of each pairing's points, were there no draws: [P]."""
-        expected = special.expit(leads @ logits)
+        """Returns the variance that each pairing's points would have without draws, float[P]."""
+        expected = special.expit(design @ logits)
         return games * expected * (1 - expected)
 
-    def curvature(logits: np.ndarray) -> np.ndarray:
-        return leads.T * variances(logits) @ leads
+    def hessian(logits: np.ndarray) -> np.ndarray:
+        return design.T * variances(logits) @ design
 
     start = np.zeros(players - 1)
-    logits = optimize.minimize(surprise, start, jac=True, hess=curvature, method="trust-exact").x
-    # Each pairing's points move the ratings by `influence`, and draws make those points steadier.
-    influence = np.linalg.solve(curvature(logits), leads.T)  # [players - 1, P]
+    logits = optimize.minimize(
+        negative_log_likelihood, start, jac=True, hess=hessian, method="trust-exact"
+    ).x
+    # The sandwich estimator of the variance: draws make the points vary less than the model says.
+    influence = np.linalg.solve(hessian(logits), design.T)  # [players - 1, P]
     noise = np.maximum(variances(logits) - draws / 4, variances(logits) / (draws + 1))
     margins = Z_95 * np.sqrt(influence**2 @ noise)
     return (

@@ -13,15 +13,18 @@ FORMAT_VERSION = 1
 
 
 class Ledger:
-    """A folder named after a digest of the terms, so games under other terms lie elsewhere."""
+    """A pairing's results and records, in a folder named by a hash of its players and settings."""
 
     def __init__(self, root: Path | None, terms: dict[str, Any]) -> None:
-        """`terms` is all that decides a game, as JSON. With no `root`, nothing is stored."""
+        """Loads the pairing's games from under `root`. If that is None, nothing is stored.
+
+        `terms` holds every setting that affects the games, and must be serialisable as JSON.
+        """
         digest = hashlib.sha256(json.dumps(terms, sort_keys=True).encode()).hexdigest()
         self.seed = int(digest[:8], 16)
         self._terms = terms
         self._path = None if root is None else root / digest[:16] / "results.json"
-        self.points: dict[int, float] = {}  # the first player's, by the game's number from 0
+        self.points: dict[int, float] = {}  # the first player's points, by game number from 0
         self.forfeits: list[Forfeit] = []
         if self._path and self._path.exists():
             with files.reading_json(self._path, FORMAT_VERSION) as stored:
@@ -34,7 +37,7 @@ class Ledger:
             self.forfeits.append(game.forfeit)
         if self._path is None:
             return
-        # The record goes first, so that every game that counts has one.
+        # The record is written first, so that a crash can't leave a result with no record.
         files.write_text(self._path.with_name(game.file_name), game.sgf())
         stored = {
             "terms": self._terms,

@@ -1,11 +1,12 @@
-"""The arena: games between two players, side by side in B slots."""
+"""A match between two players. Its games run as a batch, one in each of B slots."""
 
 import collections
 import contextlib
 import dataclasses
 import functools
+import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,23 +21,36 @@ from zero.engine.player import Loss, Player, Progress, Turn
 from zero.go import BLACK, Go, State
 from zero.runtime import files, progress
 
+_WARM_UP_TURNS = 4  # Each player places an opening stone, and then compiles to choose a move.
+
 
 class Entry(NamedTuple):
-    """A player, under the name that results and records give it."""
+    """A player, and its name in results and records."""
 
     name: str
     player: Player
 
 
 def most_slots() -> int:
-    """An empty slot costs a CPU as much as a full one, and a CPU gains little from more."""
+    """Returns the largest batch of games. A CPU gains little from more, and pays for idle slots."""
     return 8 if jax.default_backend() == "cpu" else 64
 
 
 def slots_for(games: int, players: Iterable[Player]) -> int:
-    """As many as the players allow, but evened out so that the last games don't run alone."""
+    """Returns a batch size that the players allow and that splits the games most evenly."""
     most = min((player.capacity for player in players if player.capacity), default=most_slots())
     return math.ceil(games / math.ceil(games / most))
+
+
+@contextlib.contextmanager
+def started(players: Sequence[Player], game: Go) -> Iterator[None]:
+    """Starts the players' programs, if they have any, and ends them after the block."""
+    with contextlib.ExitStack() as running:
+        with progress.counter("players started", len(players)) as count:
+            for player in players:
+                running.enter_context(player.seated(game))
+                count()
+        yield
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,22 +61,36 @@ class Match:
     entries: tuple[Entry, Entry]
     slots: int
     seed: int
-    empty_board: bool = False  # whether the players choose even their first stones
+    empty_board: bool = False  # If true, there are no random openings.
 
-    @contextlib.contextmanager
-    def seated(self) -> Iterator[None]:
-        """Games are played inside this."""
-        first, second = self.entries
-        with first.player.seated(self.game), second.player.seated(self.game):
-            yield
+    def seated(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps both players ready to play for the length of a `with` block."""
+        return started([entry.player for entry in self.entries], self.game)
 
     def play(self, numbers: Sequence[int]) -> Iterator[Played]:
-        """Yields each game as it ends, and gives its slot to the next.
+        """Plays the games with these numbers, and yields each one as it ends."""
+        return itertools.chain.from_iterable(self._turns(numbers))
 
-        The players move in turn, each in all of its games at once, whatever its colour in them.
+    def play_with_progress(
+        self, numbers: Sequence[int], label: str, on_game: Callable[[Played], None]
+    ) -> None:
+        """Passes each game to `on_game` as it ends, and shows a bar called `label` meanwhile."""
+        turns = self._turns(numbers)
+        with progress.counter(f"{label}: compiling for the first moves", len(numbers)):
+            warm_up = list(itertools.islice(turns, _WARM_UP_TURNS))
+        with progress.counter(label, len(numbers)) as count:
+            for finished in itertools.chain(warm_up, turns):
+                for game in finished:
+                    on_game(game)
+                    count()
+
+    def _turns(self, numbers: Sequence[int]) -> Iterator[list[Played]]:
+        """Yields the games that each turn ends. A waiting game takes over each freed slot.
+
+        In a turn, one player moves in all of its games at once, whatever its colour in them.
         """
         openings = [[]] if self.empty_board else draw_openings(self.game.size, self.seed).tolist()
-        chance = np.random.default_rng([self.seed, *numbers[:1]])
+        rng = np.random.default_rng([self.seed, *numbers[:1]])
         boards = _Boards(self.game, self.slots)
         waiting = collections.deque(numbers)
         games: dict[int, Progress] = {}
@@ -70,17 +98,17 @@ class Match:
         while waiting or games:
             for slot in range(self.slots):
                 if waiting and slot not in games:
-                    games[slot] = Progress(waiting.popleft(), int(chance.integers(1, 2**31)))
-            choices = self._choose(side, games, boards, openings, chance)
+                    games[slot] = Progress(waiting.popleft(), int(rng.integers(1, 2**31)))
+            choices = self._choose(side, games, boards, openings, rng)
             actions = {slot: move for slot, move in choices.items() if not isinstance(move, Loss)}
             for slot, action in actions.items():
                 games[slot].actions.append(action)
             leads = boards.step(actions, given_up=choices.keys() - actions.keys())
-            for slot, choice in choices.items():
-                if isinstance(choice, Loss):
-                    yield self._played(games.pop(slot), choice)
-                elif slot in leads:
-                    yield self._played(games.pop(slot), leads[slot])
+            yield [
+                self._played(games.pop(slot), choice if isinstance(choice, Loss) else leads[slot])
+                for slot, choice in choices.items()
+                if isinstance(choice, Loss) or slot in leads
+            ]
             side = 1 - side
 
     def _choose(
@@ -89,11 +117,11 @@ class Match:
         games: dict[int, Progress],
         boards: "_Boards",
         openings: list[list[int]],
-        chance: np.random.Generator,
+        rng: np.random.Generator,
     ) -> dict[int, int | Loss]:
-        """One side's move in each game where it is to move: the opening's, and then its own."""
+        """Returns one player's move in each game where it is to play, by slot."""
         choices: dict[int, int | Loss] = {}
-        free: dict[int, Progress] = {}
+        past_opening: dict[int, Progress] = {}
         for slot, game in games.items():
             opening, moves = openings[game.number % len(openings)], len(game.actions)
             if (game.number + moves) % 2 != side:
@@ -101,9 +129,9 @@ class Match:
             if moves < len(opening):
                 choices[slot] = opening[moves]
             else:
-                free[slot] = game
-        if free:
-            turn = Turn(free, boards.states.position, boards.legal, chance)
+                past_opening[slot] = game
+        if past_opening:
+            turn = Turn(past_opening, boards.states.position, boards.legal, rng)
             choices.update(self.entries[side].player.choose(turn))
         return choices
 
@@ -113,16 +141,18 @@ class Match:
 
 
 def run_match(match: Match, games: int, out: Path | None = None) -> MatchResult:
-    """Plays a whole match, and adds each game to the folder `out` as it ends."""
-    played = []
-    with match.seated(), progress.counter("games", games) as count:
+    """Plays a whole match, and saves each game in the folder `out` as it ends."""
+    played: list[Played] = []
+
+    def keep(game: Played) -> None:
+        played.append(game)
+        if out is not None:
+            files.write_new_text(out / game.file_name, game.sgf())
+
+    with match.seated():
         if out is not None:
             files.make_folder(out)
-        for game in match.play(range(games)):
-            played.append(game)
-            if out is not None:
-                files.write_new_text(out / game.file_name, game.sgf())
-            count()
+        match.play_with_progress(range(games), "games", keep)
     return summarise(played)
 
 
@@ -135,11 +165,11 @@ class _Boards:
         self.legal = np.ones((slots, game.size**2 + 1), bool)
 
     def step(self, actions: dict[int, int], given_up: Iterable[int]) -> dict[int, float]:
-        """Plays in some slots. Returns Black's lead in those whose game that ended."""
-        orders = np.full(len(self.legal), _WAIT, np.int32)
-        orders[list(actions)] = list(actions.values())
-        orders[list(given_up)] = _CLEAR
-        self.states, report = _step(self._start, self.states, orders)
+        """Plays one action in each given slot. Returns Black's lead where that ends the game."""
+        commands = np.full(len(self.legal), _WAIT, np.int32)
+        commands[list(actions)] = list(actions.values())
+        commands[list(given_up)] = _CLEAR
+        self.states, report = _step(self._start, self.states, commands)
         self.legal, is_over, leads = jax.device_get(report)
         return {slot: float(leads[slot]) for slot in actions if is_over[slot]}
 
@@ -148,17 +178,21 @@ _WAIT, _CLEAR = -1, -2
 
 
 @jax.jit
-def _step(start: State, states: State, orders: Array) -> tuple[State, tuple[Array, Array, Array]]:
-    """`orders` is int32[B]: an action, `_WAIT` or `_CLEAR`."""
+def _step(start: State, states: State, commands: Array) -> tuple[State, tuple[Array, Array, Array]]:
+    """Applies `commands`, int32[B], each of which is an action, `_WAIT` or `_CLEAR`.
+
+    Returns the new states, and their legal actions bool[B, actions], whether each game has just
+    ended bool[B], and Black's lead float32[B].
+    """
     game = Go(start.position.size)  # The states hold the komi.
 
     def choose(condition: Array, one: State, other: State) -> State:
         return jax.tree.map(functools.partial(jnp.where, condition), one, other)
 
-    def step_one(state: State, order: Array) -> tuple[State, tuple[Array, Array, Array]]:
-        after = choose(order >= 0, game.step(state, order), state)
+    def step_one(state: State, command: Array) -> tuple[State, tuple[Array, Array, Array]]:
+        after = choose(command >= 0, game.step(state, command), state)
         is_over = game.is_terminal(after)
-        state = choose(is_over | (order == _CLEAR), start, after)
+        state = choose(is_over | (command == _CLEAR), start, after)
         return state, (game.legal_actions(state), is_over, game.score(after))
 
-    return jax.vmap(step_one)(states, orders)
+    return jax.vmap(step_one)(states, commands)

@@ -1,8 +1,9 @@
-"""A rating job: who meets whom, their games, and the ratings that those give."""
+"""A rating job chooses pairings, plays their games, and fits Elo ratings to the results."""
 
 import contextlib
 import dataclasses
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,21 +19,25 @@ from zero.go import Go
 from zero.go.coordinates import COLOUR_NAMES
 from zero.runtime import files, progress
 
-OPPONENTS = 6  # that each player meets at least, where there are that many
+OPPONENTS = 6  # Each player meets at least this many others, or all of them if there are fewer.
 
 
 class Candidate(NamedTuple):
+    """A player to be rated."""
+
     entry: Entry
-    identity: str  # changes with whatever changes its play
-    iteration: int | None  # a model's
+    identity: str  # its settings and a hash of its weights, by which its stored games are found
+    iteration: int | None  # of training, if the player is a model
 
 
 @dataclasses.dataclass(frozen=True)
 class Rating:
+    """One player's rating, and its results over all of its pairings."""
+
     name: str
-    iteration: int | None  # a model's
+    iteration: int | None  # of training, if the player is a model
     elo: float
-    elo_interval: tuple[float, float]  # 95%, for the lead over the anchor
+    elo_interval: tuple[float, float]  # the 95% interval of its difference from the anchor
     games: int
     wins: int
     losses: int
@@ -41,10 +46,10 @@ class Rating:
 
 
 def pair_off(players: int, play: Callable[[int, int], Pairing]) -> list[Pairing]:
-    """Plays pairings in number about proportional to the players.
+    """Chooses and plays pairings, whose number grows linearly with the number of players.
 
-    Neighbours in the list meet first, which links everyone. Then whoever has the fewest opponents
-    meets the nearest in rating that it hasn't met, since an even game says the most.
+    Neighbours in the list meet first, which connects all players. Then the player with the fewest
+    opponents meets the new opponent nearest in rating, since even games are the most informative.
     """
     pairings = [play(*pair) for pair in itertools.pairwise(range(players))]
     while True:
@@ -61,7 +66,7 @@ def pair_off(players: int, play: Callable[[int, int], Pairing]) -> list[Pairing]
 
 @dataclasses.dataclass(frozen=True)
 class RatingJob:
-    """Its course follows from its results alone, so a second run retraces the first for free."""
+    """Pairings depend only on earlier results, so a repeated job finds all of its games stored."""
 
     game: Go
     candidates: Sequence[Candidate]
@@ -69,15 +74,19 @@ class RatingJob:
     seed: int
 
     def run(self, folder: Path | None, anchor: int) -> list[Rating]:
-        for candidate in self.candidates:  # A program that can't play is found now, not in hours.
-            with candidate.entry.player.seated(self.game):
-                pass
+        """Returns a rating for each candidate. Games are stored in `folder`, unless it is None."""
+        self._check_players()
+        players = len(self.candidates)
+        fewest_pairings = math.ceil(players * min(OPPONENTS, players - 1) / 2)
+        numbers = itertools.count(1)
         forfeits: list[list[str]] = [[] for _ in self.candidates]
 
         def play(one: int, other: int) -> Pairing:
-            # In an order of their own, so that the stored games serve any order of the list.
+            # Sorting by identity lets stored games serve whatever the order of the players.
             pair = sorted((one, other), key=self._identity)
-            ledger = self._complete(folder, pair[0], pair[1], count_game)
+            number = next(numbers)
+            label = f"games of pairing {number} of at least {max(number, fewest_pairings)}"
+            ledger = self._complete(folder, pair[0], pair[1], label)
             for forfeit in ledger.forfeits:
                 if forfeit.game <= self.games:
                     is_first = forfeit.colour == COLOUR_NAMES[(forfeit.game - 1) % 2]
@@ -85,20 +94,24 @@ class RatingJob:
             counts = count([ledger.points[number] for number in range(self.games)])
             return Pairing(pair[0], pair[1], counts.wins, counts.losses, counts.draws)
 
-        lock = files.locked(folder, "rating job") if folder else contextlib.nullcontext()
-        with lock, progress.counter("new games", total=None) as count_game:
-            pairings = pair_off(len(self.candidates), play)
+        with files.locked(folder, "rating job") if folder else contextlib.nullcontext():
+            pairings = pair_off(players, play)
         return self._ratings(pairings, forfeits, anchor)
 
+    def _check_players(self) -> None:
+        """Starts each player once, so that one that can't play fails now and not hours later."""
+        with progress.counter("players checked", len(self.candidates)) as count_player:
+            for candidate in self.candidates:
+                with candidate.entry.player.seated(self.game):
+                    count_player()
+
     def _identity(self, player: int) -> tuple[str, int]:
-        """Copies of one player under several names are counted, so that each has its own games."""
+        """Numbers the copies of one player, so that each copy plays its own games."""
         identities = [candidate.identity for candidate in self.candidates]
         return identities[player], identities[:player].count(identities[player])
 
-    def _complete(
-        self, folder: Path | None, first: int, second: int, tick: Callable[[], None]
-    ) -> Ledger:
-        """The pairing's stored games, once those that it lacks have been played."""
+    def _complete(self, folder: Path | None, first: int, second: int, label: str) -> Ledger:
+        """Plays those games of a pairing that aren't stored yet, and returns all of them."""
         terms = {
             "size": int(self.game.size),
             "komi": float(self.game.komi),
@@ -112,9 +125,7 @@ class RatingJob:
             slots = slots_for(self.games, (entry.player for entry in entries))
             match = Match(self.game, entries, slots, ledger.seed)
             with match.seated():
-                for game in match.play(missing):
-                    ledger.add(game)
-                    tick()
+                match.play_with_progress(missing, label, ledger.add)
         return ledger
 
     def _ratings(

@@ -13,7 +13,9 @@ from zero.runtime.intervals import score_interval
 
 @dataclasses.dataclass(frozen=True)
 class Forfeit:
-    game: int  # counted from 1, like the records
+    """A game that a program lost by crashing, running out of time or playing an illegal move."""
+
+    game: int  # numbered from 1, like the SGF files
     player: str
     colour: str
     cause: str
@@ -21,11 +23,13 @@ class Forfeit:
 
 @dataclasses.dataclass(frozen=True)
 class Played:
+    """A finished game of a match."""
+
     game: Go
     number: int  # from 0; the match's first player has Black in the even ones
     names: tuple[str, str]  # Black's and White's
     actions: tuple[int, ...]
-    ending: float | Loss  # Black's lead, or the loss of the side that was to move
+    ending: float | Loss  # Black's lead in points, or how the side to move resigned or forfeited
 
     @property
     def _to_move(self) -> int:
@@ -37,7 +41,7 @@ class Played:
 
     @property
     def points(self) -> float:
-        """The first player's: 1 for a win, 0.5 for a draw."""
+        """The first player's points: 1 for a win, 0.5 for a draw and 0 for a loss."""
         if isinstance(self.ending, Loss):
             return float(self._to_move != self.first_colour)
         return float((self.ending > 0) == (self.first_colour == BLACK)) if self.ending else 0.5
@@ -80,16 +84,16 @@ class Counts:
 
 @dataclasses.dataclass(frozen=True)
 class MatchResult(Counts):
-    """All for the first player. Intervals are 95%, and an Elo figure with no bound is None."""
+    """A match from the first player's side, with 95% intervals. An infinite Elo figure is None."""
 
-    distinct_games: int  # far fewer than `games` means that the result says little
+    distinct_games: int  # If this is far below `games`, the intervals are too narrow.
     score: float  # the share of the points, with half for a draw
     score_interval: tuple[float, float]
     elo: float | None
     elo_interval: tuple[float | None, float | None]
     as_black: Counts
     as_white: Counts
-    forfeits: tuple[Forfeit, ...]  # of either player; they count as losses
+    forfeits: tuple[Forfeit, ...]  # by either player; each counts as that player's loss
 
 
 def count(points: Sequence[float]) -> Counts:

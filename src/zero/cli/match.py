@@ -1,3 +1,5 @@
+"""`zero match`: plays two players against each other."""
+
 import argparse
 import dataclasses
 import json
@@ -12,58 +14,98 @@ from zero.search.config import ALGORITHMS
 
 PLAYERS = (
     "a run directory, a model file, `default`, `random`, `gnugo` or `gtp:COMMAND`; "
-    "MODEL@N searches N simulations a move"
+    "write MODEL@N to give one model N simulations a move"
 )
-_TERMS = ("games", "size", "komi", "simulations", "algorithm", "seed", "move_seconds", "processes")
+_SHARED_OPTIONS = (
+    "games",
+    "size",
+    "komi",
+    "simulations",
+    "algorithm",
+    "seed",
+    "move_seconds",
+    "processes",
+)
 
 
-def add_terms(parser: argparse.ArgumentParser, games: int) -> None:
-    """The flags that `zero rate` has too."""
+def add_shared_flags(parser: argparse.ArgumentParser, games: int) -> None:
+    """Adds the flags that `zero match` and `zero rate` both have."""
     add = parser.add_argument
-    add("--games", type=int, default=games, metavar="N", help="between two players [%(default)s]")
-    add("--size", type=int, metavar="S", help="the board's width [the first model's, else 9]")
-    add("--komi", type=float, metavar="K", help="[the first model's, else 7.5]")
+    add(
+        "--games",
+        type=int,
+        default=games,
+        metavar="N",
+        help="how many games each pair of players plays [%(default)s]",
+    )
+    add(
+        "--size",
+        type=int,
+        metavar="S",
+        help="the board's size [the size that the first model was trained on, or 9 with no model]",
+    )
+    add(
+        "--komi",
+        type=float,
+        metavar="K",
+        help="the komi [the komi that the first model was trained with, or 7.5 with no model]",
+    )
     add(
         "--simulations",
         type=int,
         default=DEFAULT_SIMULATIONS,
         metavar="N",
-        help="a move, for each model with no @N [%(default)s]",
+        help="simulations a move, for each model that isn't written as MODEL@N [%(default)s]",
     )
-    add("--algorithm", choices=ALGORITHMS, default="gumbel", help="[%(default)s]")
-    add("--seed", type=int, default=0, metavar="N", help="fixes the games [%(default)s]")
+    add(
+        "--algorithm",
+        choices=ALGORITHMS,
+        default="gumbel",
+        help="the search algorithm of every model [%(default)s]",
+    )
+    add(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="the seed of the openings and of the players' random choices [%(default)s]",
+    )
     add(
         "--move-seconds",
         type=int,
         metavar="N",
-        help="a GTP program is told this time a move, and loses beyond it "
-        f"[{DEFAULT_MOVE_SECONDS}, and it isn't told]",
+        help="the seconds a move that a GTP program is told it has; it forfeits if it overruns "
+        f"[{DEFAULT_MOVE_SECONDS} seconds, which the program is not told]",
     )
     add(
         "--processes",
         type=int,
         default=DEFAULT_PROCESSES,
         metavar="N",
-        help="most copies of a GTP program, each playing one game [%(default)s]",
+        help="how many copies of a GTP program may run at once, one for each game [%(default)s]",
     )
     add("--json", action="store_true", help="print the result as JSON")
 
 
-def terms(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in _TERMS}
+def shared_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in _SHARED_OPTIONS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("first", metavar="A", help=PLAYERS)
-    add("second", metavar="B", help="the same")
-    add_terms(parser, DEFAULT_MATCH_GAMES)
-    add("--empty-board", action="store_true", help="don't draw each side's first stone for it")
+    add("first", metavar="A", help=f"the player whose results are shown: {PLAYERS}")
+    add("second", metavar="B", help="its opponent, in any of the same forms")
+    add_shared_flags(parser, DEFAULT_MATCH_GAMES)
+    add(
+        "--empty-board",
+        action="store_true",
+        help="start every game from the empty board, not from a random two-stone opening",
+    )
     add(
         "--out",
         default=time.strftime("runs/matches/%Y-%m-%d-%H%M%S"),
         metavar="DIR",
-        help="the folder that each game is added to [runs/matches/DATE-TIME]",
+        help="the folder in which each game is saved as SGF [runs/matches/DATE-TIME]",
     )
 
 
@@ -71,7 +113,7 @@ def run(arguments: argparse.Namespace) -> None:
     process.configure()
     first, second, out = arguments.first, arguments.second, arguments.out
     result = play_match(
-        first, second, empty_board=arguments.empty_board, out=out, **terms(arguments)
+        first, second, empty_board=arguments.empty_board, out=out, **shared_options(arguments)
     )
     if arguments.json:
         print(json.dumps(dataclasses.asdict(result) | {"out": out}, allow_nan=False))

@@ -1,3 +1,5 @@
+"""`zero rate`: gives players Elo ratings from games among them."""
+
 import argparse
 import collections
 import dataclasses
@@ -10,19 +12,31 @@ from zero.runtime import process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "A run directory stands for all its kept models. The same command resumes."
+    parser.epilog = (
+        "A run directory stands for all the models that it has kept. "
+        "Repeat the command to resume a job that was stopped."
+    )
     add = parser.add_argument
     add("players", nargs="+", metavar="PLAYER", help=match.PLAYERS)
-    add("--anchor", metavar="PLAYER", help="the player rated 0, as the table names it [the first]")
-    match.add_terms(parser, DEFAULT_PAIRING_GAMES)
-    add("--out", default="runs/ratings", metavar="DIR", help="where games are kept [%(default)s]")
+    add(
+        "--anchor",
+        metavar="PLAYER",
+        help="the player whose rating is fixed at 0, by its name in the table [the first player]",
+    )
+    match.add_shared_flags(parser, DEFAULT_PAIRING_GAMES)
+    add(
+        "--out",
+        default="runs/ratings",
+        metavar="DIR",
+        help="the folder in which games are stored, and found again by later jobs [%(default)s]",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     process.configure()
     out = arguments.out
     ratings = rate_players(
-        arguments.players, anchor=arguments.anchor, out=out, **match.terms(arguments)
+        arguments.players, anchor=arguments.anchor, out=out, **match.shared_options(arguments)
     )
     if arguments.json:
         players = [dataclasses.asdict(rating) for rating in ratings]
@@ -32,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _table(ratings: list[Rating]) -> list[str]:
-    """The name comes last, so that one of any length is shown whole."""
+    """The name is the last column, so that a long one needn't be cut."""
     row = "{:>6}  {:>16}  {:>5}  {:>5}  {:>6}  {:>5}  {}".format
     lines = [row("Elo", "95% interval", "games", "wins", "losses", "draws", "player")]
     for each in sorted(ratings, key=lambda rating: -rating.elo):
