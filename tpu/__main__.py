@@ -1,4 +1,4 @@
-"""The Makefile's way in: `python3 -m tpu COMMAND`, with make's variables in the environment."""
+"""The Makefile runs `python3 -m tpu COMMAND`, with make's variables in the environment."""
 
 import os
 import shlex
@@ -10,7 +10,7 @@ from tpu.messages import LaunchError
 
 
 def run_here(*command: str) -> None:
-    """Becomes the command, followed by the words of ARGS, which no shell gets to expand."""
+    """Replaces this process with the command and the words of ARGS, which no shell expands."""
     words = [*command, *settings.extra_arguments()]
     print(shlex.join(words), flush=True)
     os.execv(words[0], words)

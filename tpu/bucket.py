@@ -29,7 +29,7 @@ class Bucket:
         return [Report(**json.loads(line)) for line in lines]
 
     def ask_to_stop(self, folder: str) -> None:
-        """It is a final report like a worker's, so that other launchers see the job end too."""
+        """Writes the request as a final report, so that other launchers also see the job end."""
         self.write_report(folder, Report("launcher", "stopped", "on request", time.time()))
 
     def is_asked_to_stop(self, folder: str) -> bool:
@@ -39,13 +39,13 @@ class Bucket:
         self.write(f"{folder}/{host}.log", log)
 
     def newest_logs(self, parent: str) -> list[str]:
-        """The URLs of the logs of the last request whose workers wrote any."""
+        """Returns the URLs of the logs of the latest request that has any."""
         urls = self._query("ls", f"{parent}/*/*.log").split()
         newest_folder = max(urls, default="").rpartition("/")[0]
         return [url for url in urls if url.startswith(newest_folder)]
 
     def read(self, url: str) -> str:
-        """A missing file is empty."""
+        """Returns the text of the files that match `url`, which is empty if there are none."""
         return self._query("cat", url)
 
     def _query(self, *arguments: str) -> str:

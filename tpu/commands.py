@@ -15,7 +15,7 @@ from tpu.source import packed_working_tree
 from tpu.supervisor import Supervisor, adopted_job, shut_down
 
 _LOG_LINES = 40
-_DRY_RUN_FOLDER = "gs://BUCKET/zero-launcher/jobs/TPU/TIME"  # A real run reads it off the request.
+_DRY_RUN_FOLDER = "gs://BUCKET/zero-launcher/jobs/TPU/TIME"  # A real run finds it in the request.
 
 
 def train() -> None:
@@ -80,7 +80,7 @@ def _launch(job: Job) -> None:
     agreed = settings.switch("YES")
     machine = _named_machine()
     if machine.gcloud.dry_run:
-        return _rehearse(machine, job)
+        return _dry_run(machine, job)
     requests = {request.name: request for request in machine.requests_in_zone()}
     if machine.name in requests:
         job = adopted_job(machine, requests[machine.name], job)
@@ -98,7 +98,7 @@ def _launch(job: Job) -> None:
         Supervisor(machine, job).watch()
     except KeyboardInterrupt:
         say(
-            f"{machine.name} goes on, and costs money. The same command watches it again, "
+            f"{machine.name} is still running, and costs money. The same command watches it again, "
             f"and `{machine.make('delete')}` ends it"
         )
         raise
@@ -121,13 +121,13 @@ def _create(machine: Machine, job: Job) -> None:
     try:
         machine.create(job)
     except GcloudError:
-        # Another launcher may have been first, or only the answer may have been lost.
+        # The request may exist anyway: another launcher made it, or only gcloud's reply was lost.
         if not machine.request():
             raise
 
 
-def _rehearse(machine: Machine, job: Job) -> None:
-    """Prints each command of a job that meets no trouble, once."""
+def _dry_run(machine: Machine, job: Job) -> None:
+    """Prints, once each, the commands that a job runs if nothing goes wrong."""
     bucket = Bucket(machine.gcloud)
     machine.requests_in_zone()
     bucket.write(job.source, packed_working_tree())

@@ -18,7 +18,7 @@ class GcloudError(LaunchError):
 
 @dataclass(frozen=True)
 class Gcloud:
-    project: str  # Named in every call, so that `gcloud config set` can't redirect a launcher.
+    project: str  # Every call names it, so that `gcloud config set` can't redirect a launcher.
     dry_run: bool
 
     @staticmethod
@@ -56,6 +56,6 @@ def _run(arguments: list[str], dry_run: bool) -> str:
 
 
 def _cause(stderr: str) -> str:
-    """gcloud's error on one line, without the progress notes before it."""
+    """Returns gcloud's error as one line, without the progress notes before it."""
     error = re.search(r"^ERROR: (?:\(\S+\) )?(.*)", stderr, re.DOTALL | re.MULTILINE)
     return " ".join((error[1] if error else stderr[-300:]).split())

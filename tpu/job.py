@@ -1,4 +1,4 @@
-"""What the launcher asks of a TPU, and what each of its workers answers."""
+"""The job that the launcher gives a TPU, and the reports that the TPU's workers send back."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ ENDINGS = ("failed", "stopped", "finished")  # The worst comes first.
 
 @dataclass(frozen=True)
 class Job:
-    """It is stored on the TPU's request, so that any launcher can carry on from another."""
+    """A job is stored in its request's metadata, so that any launcher can take over watching it."""
 
-    arguments: list[str]  # Those of `zero`.
+    arguments: list[str]  # The arguments of the `zero` command.
     run_dir: str  # Empty for the smoke test.
     accelerator: str
     spot: bool
@@ -54,8 +54,10 @@ class Job:
 
 @dataclass(frozen=True)
 class Report:
+    """A worker's latest status."""
+
     host: str
-    phase: str  # installing, running or waiting, and at last one of ENDINGS.
+    phase: str  # "installing", "running" or "waiting", and finally one of ENDINGS.
     detail: str
     time: float
 
@@ -68,10 +70,10 @@ class Report:
 
 
 def launcher_root(url: str) -> str:
-    """Where the launcher keeps its files in the bucket that the URL is in."""
+    """Returns the launcher's own folder in the bucket that holds `url`."""
     return f"gs://{url.split('/')[2]}/zero-launcher"
 
 
 def new_folder(parent: str) -> str:
-    """Folders sort by age."""
+    """Returns a unique folder name that starts with the time, so that folders sort by age."""
     return f"{parent}/{utc(time.time()).replace(':', '')}-{secrets.token_hex(2)}"

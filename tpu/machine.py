@@ -1,4 +1,4 @@
-"""One TPU in the cloud, which is asked for and deleted as a queued resource: a request."""
+"""Creates and deletes one Cloud TPU through a queued resource, which we call its request."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Machine:
         return [Request.from_resource(resource) for resource in resources]
 
     def request(self) -> Request | None:
-        """Uses a list, where absence can't be mistaken for a failed call."""
+        """Finds this TPU's request in a list, so that its absence can't look like a failure."""
         return next((each for each in self.requests_in_zone() if each.name == self.name), None)
 
     def create(self, job: Job) -> None:
@@ -100,7 +100,7 @@ class Machine:
         return self.gcloud(*group, *arguments, f"--zone={self.zone}")
 
     def _startup_script(self, job: Job) -> str:
-        """It carries this package, so a worker that can't read the bucket still deletes its TPU."""
+        """Embeds this package, so that a worker that can't read the bucket can delete its TPU."""
         package = Path(__file__).parent
         lines = [(package / "startup.sh").read_text()]
         for path in sorted(package.glob("*.py")):

@@ -36,7 +36,7 @@ def zone() -> str:
 
 
 def jobs_folder() -> str:
-    """Holds a folder for each request that has had this TPU's name."""
+    """Returns the folder that has a subfolder for each request ever made under this TPU's name."""
     return f"{launcher_root(_run_dir())}/jobs/{name()}"
 
 
@@ -54,7 +54,7 @@ def extra_arguments() -> list[str]:
 def _job(arguments: list[str], run_dir: str, default_deadline: str) -> Job:
     chips = "|".join(["v5e", *RUNTIMES])
     kind = _checked("TYPE", f"({chips})-[1-9][0-9]*", "a v4, v5e, v5p or v6e, such as v5e-8")
-    span = _checked("DEADLINE", "([1-9][0-9]{0,3}[mhd])?", "like 90m, 12h or 2d")
+    span = _checked("DEADLINE", "([1-9][0-9]{0,3}[mhd])?", "a duration, such as 90m, 12h or 2d")
     span = span or default_deadline
     folder = new_folder(jobs_folder())
     return Job(

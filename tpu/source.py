@@ -9,12 +9,14 @@ from tpu.messages import LaunchError
 
 
 def packed_working_tree() -> bytes:
-    """An archive of every file that git doesn't ignore, as it is now, committed or not."""
+    """Archives every file that git doesn't ignore, as it is now, committed or not."""
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     output = subprocess.run(listing, capture_output=True).stdout
     names = sorted(filter(os.path.lexists, set(os.fsdecode(output).split("\0"))))
     if "setup.cfg" not in names:
-        raise LaunchError("git chooses the files to send, but lists none here: run `git init`")
+        raise LaunchError(
+            "the launcher uploads the files that git lists, and there are none: run `git init`"
+        )
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         for name in names:

@@ -1,7 +1,7 @@
 """Watches a job to its end, and replaces its TPU whenever that is lost.
 
-All that matters is on the request and in the bucket, so a supervisor can be stopped at any moment,
-and another can carry on or run beside it.
+The job's whole state is in its request and in the bucket, so a supervisor can be stopped at any
+moment, and another can take over or run beside it.
 """
 
 from __future__ import annotations
@@ -20,8 +20,8 @@ _SILENCE_SECONDS = 900
 _ABSENCE_SECONDS = 300  # A request that is gone may be one that another launcher is replacing.
 
 
-class _Over(Exception):
-    """The TPU is no longer needed. Holds why, unless a worker has finished the job."""
+class _JobEnded(Exception):
+    """The TPU is no longer needed. The message says why, and is empty if the job finished."""
 
 
 class Supervisor:
@@ -41,8 +41,8 @@ class Supervisor:
                     self._note("gcloud", f"Will try again: {error}")
                     self._check_deadline()
                 time.sleep(_POLL_SECONDS)
-        except _Over as over:
-            reason = str(over)
+        except _JobEnded as ended:
+            reason = str(ended)
         reports = shut_down(self._machine, self._job)
         if reports:
             say(f"The logs are in {self._job.folder}")
@@ -60,7 +60,7 @@ class Supervisor:
             self._note(report.host, str(report))
         if endings := [report for report in reports if report.is_final]:
             worst = min(endings, key=lambda report: ENDINGS.index(report.phase))
-            raise _Over("" if worst.phase == "finished" else worst)
+            raise _JobEnded("" if worst.phase == "finished" else worst)
         self._check_deadline()
 
         if not request and self._lost == self._job:
@@ -69,28 +69,30 @@ class Supervisor:
             self._job = job
         elif not request or (request.state == "SUSPENDED" and request.ended_by_user):
             if time.time() - self._since("deleted") >= _ABSENCE_SECONDS:
-                raise _Over(f"{name} was deleted")
+                raise _JobEnded(f"{name} was deleted")
         elif request.state == "SUSPENDED":
             self._replace(f"{name} was preempted")
         elif request.state == "FAILED":
             failure = f"Google couldn't provide {name}: {request.error}"
             if not self._job.is_relaunch:
-                raise _Over(failure)
+                raise _JobEnded(failure)
             self._replace(failure)
         elif request.state == "ACTIVE":
             self._check_silence(reports)
 
     def _check_deadline(self) -> None:
         if time.time() >= self._job.deadline:
-            raise _Over(f"the deadline, {utc(self._job.deadline)}, came before the job's end")
+            raise _JobEnded(f"the deadline, {utc(self._job.deadline)}, came before the job's end")
 
     def _check_silence(self, reports: list[Report]) -> None:
-        """A request can stay ACTIVE after a host has died."""
+        """Replaces a TPU with a silent worker, since a request stays ACTIVE after a host dies."""
         last_heard = min((report.time for report in reports), default=self._since("active"))
         if time.time() - last_heard < _SILENCE_SECONDS:
             return
         if not reports:
-            raise _Over(f"no worker reported: can the TPU's account write to {self._job.folder}?")
+            raise _JobEnded(
+                f"no worker reported: can the TPU's account write to {self._job.folder}?"
+            )
         self._replace(f"A worker has been silent since {utc(last_heard)}")
 
     def _replace(self, reason: str) -> None:
@@ -99,7 +101,7 @@ class Supervisor:
         self._machine.delete(self._job)
 
     def _since(self, situation: str) -> float:
-        """When the present request was first seen in this situation."""
+        """Returns when the current request was first seen in this situation."""
         return self._first_seen.setdefault((self._job.folder, situation), time.time())
 
     def _note(self, topic: str, text: str) -> None:
@@ -109,7 +111,7 @@ class Supervisor:
 
 
 def adopted_job(machine: Machine, request: Request, wanted: Job) -> Job:
-    """The job on an existing request, with its own deadline and source, if it is the same work."""
+    """Returns an existing request's job, with its own deadline and source, if it does the same."""
     if not request.job:
         raise LaunchError(f"the launcher didn't create {machine.name}: choose another name")
     if not request.job.is_same_work(wanted):

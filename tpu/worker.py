@@ -25,11 +25,11 @@ from tpu.messages import say
 
 REPORT_SECONDS = 60
 SAVE_SECONDS = 240
-ENDING_SECONDS = REPORT_SECONDS + SAVE_SECONDS  # From one worker's end to the last one's.
+ENDING_SECONDS = REPORT_SECONDS + SAVE_SECONDS  # The longest from one worker's stop to the last's.
 MAX_TRIES = 5
-TAKEOVER = "a newer trainer has taken over"  # Another try would take the run back from it.
-_HEALTHY_SECONDS = 3600  # A try that lasts this long clears the count.
-_QUICK_SECONDS = 240  # Less than the 300 s that JAX waits for a missing host.
+TAKEOVER = "a newer trainer has taken over"  # Never retried, as that would take the run back.
+_HEALTHY_SECONDS = 3600  # A try that lasts this long resets the count of tries.
+_QUICK_SECONDS = 240  # A faster failure can't be JAX's 300 s timeout for a missing host.
 _RETRY_SECONDS = 120  # JAX takes 100 s to end the other hosts' trainers after one has died.
 
 _LOG = Path("log")  # The startup script sends all output here.
@@ -57,7 +57,7 @@ def zero_command(job: Job) -> list[str]:
 
 
 class _Stopped(Exception):
-    """The job must end early. Holds why."""
+    """The job must end early. The message says why."""
 
 
 class Worker:
@@ -86,7 +86,7 @@ class Worker:
 
     def _try_until_done(self) -> str:
         """Returns why the job failed, if it did."""
-        tries, installed, last_complaint = 0, False, ""
+        tries, installed, last_error = 0, False, ""
         while True:
             started, log_start = time.time(), _LOG.stat().st_size
             status = 0 if installed else self._run("installing", install_command(self._job))
@@ -95,15 +95,15 @@ class Worker:
                 status = self._run("running", zero_command(self._job))
             if status == 0:
                 return ""
-            seconds, complaint = time.time() - started, _complaint(log_start)
+            seconds, error = time.time() - started, _error_line(log_start)
             what = "zero" if installed else "the installation"
-            failure = complaint or f"{what} ended with status {status}"
-            # One complaint may be about another host. A quick repeat is about the job itself.
-            is_mistake = complaint and complaint == last_complaint and seconds < _QUICK_SECONDS
+            failure = error or f"{what} ended with status {status}"
+            # One error may be another host's fault, but a quick repeat means that the job is wrong.
+            is_mistake = error and error == last_error and seconds < _QUICK_SECONDS
             is_smoke_verdict = installed and not self._job.run_dir
-            if is_mistake or is_smoke_verdict or TAKEOVER in complaint:
+            if is_mistake or is_smoke_verdict or TAKEOVER in error:
                 return failure
-            last_complaint = complaint
+            last_error = error
             tries = 1 if seconds > _HEALTHY_SECONDS else tries + 1
             if tries == MAX_TRIES:
                 return f"{failure}, on the last of {MAX_TRIES} tries"
@@ -142,14 +142,14 @@ class Worker:
 
     def _report(self, phase: str, detail: str) -> None:
         host = socket.gethostname()
-        # Training goes on through a fault here. If it lasts, the launcher notices the silence.
+        # A failed report doesn't stop training. If failures last, the launcher notices the silence.
         with contextlib.suppress(GcloudError, OSError):
             self._bucket.write_log(self._job.folder, host, _LOG.read_bytes())
             self._bucket.write_report(self._job.folder, Report(host, phase, detail, time.time()))
 
 
-def _complaint(log_start: int) -> str:
-    """The one line with which `zero` says why it stops, if it wrote one."""
+def _error_line(log_start: int) -> str:
+    """Returns the one-line error that `zero` wrote after offset `log_start`, if there is one."""
     output = _LOG.read_bytes()[log_start:].decode(errors="replace")
     match = re.search(r"^zero(?: [-a-z]+)?: (.+)", output, re.MULTILINE)
     return match[1] if match else ""

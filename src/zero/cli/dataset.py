@@ -1,3 +1,5 @@
+"""`zero dataset`: makes a data set from game records, or from a run's self-play games."""
+
 import argparse
 import dataclasses
 import json
@@ -11,16 +13,21 @@ from zero.supervised.data.stored import SKIPPED, Summary
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", metavar="PATH", help="an SGF file, a folder, a zip or tar, or a run")
+    add(
+        "inputs",
+        nargs="+",
+        metavar="PATH",
+        help="an SGF file, a folder or a zip or tar archive of them, or a run directory",
+    )
     add("--out", required=True, metavar="DIR", help="a new folder for the data set")
     add(
         "--held-out",
         type=float,
         default=DEFAULT_HELD_OUT,
         metavar="X",
-        help="share of the games that training never sees [%(default)s]",
+        help="the fraction of the games to hold out from training, for validation [%(default)s]",
     )
-    add("--json", action="store_true", help="print the counts as JSON")
+    add("--json", action="store_true", help="print the counts of kept and skipped games as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,10 +1,14 @@
+"""`zero export`: writes a run's latest model to one file."""
+
 import argparse
 
 from zero.nets.model import export_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run_dir", metavar="D", help="a run directory")
+    parser.add_argument(
+        "run_dir", metavar="D", help="the run directory whose latest model is exported"
+    )
     parser.add_argument("--out", required=True, metavar="M", help="the model file to write")
 
 

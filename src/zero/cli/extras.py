@@ -1,3 +1,5 @@
+"""Tells the user which optional dependencies a command is missing."""
+
 import contextlib
 from collections.abc import Iterator
 
@@ -6,7 +8,7 @@ from zero.errors import ZeroError
 
 @contextlib.contextmanager
 def needing_web() -> Iterator[None]:
-    """Around imports of what only the extra `web` installs."""
+    """Turns a failed import inside the block into advice to install the `web` extra."""
     try:
         yield
     except ModuleNotFoundError as error:

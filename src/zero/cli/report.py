@@ -1,3 +1,5 @@
+"""`zero report`: writes a run's curves, openings and settings as one HTML file."""
+
 import argparse
 
 from zero.cli.extras import needing_web
@@ -6,9 +8,16 @@ from zero.runtime import files, paths, process
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "runs", nargs="+", metavar="D", help="a run directory, or several to overlay"
+        "runs",
+        nargs="+",
+        metavar="D",
+        help="a run directory, or several whose curves are drawn together",
     )
-    parser.add_argument("--out", metavar="FILE", help="[report.html in the first run]")
+    parser.add_argument(
+        "--out",
+        metavar="FILE",
+        help="the HTML file to write [report.html in the first run directory]",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

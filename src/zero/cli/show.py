@@ -1,3 +1,5 @@
+"""`zero show`: prints the last position of a game record."""
+
 import argparse
 import json
 import sys
@@ -46,5 +48,5 @@ def print_facts(record: Record, komi: float) -> None:
         f"Result     {record.result or 'unknown'}\n"
         f"Moves      {record.line.moves}"
     )
-    encoding = sys.stdout.encoding or "utf-8"  # It may lack the letters of a name.
+    encoding = sys.stdout.encoding or "utf-8"  # The terminal may lack the letters of a name.
     print(text.encode(encoding, errors="replace").decode(encoding))

@@ -1,4 +1,4 @@
-"""The TPUs that programs can be compiled for, on a machine that has none."""
+"""Describes TPU chips and slices, so that a machine with no TPU can compile for them."""
 
 import importlib.util
 import itertools
@@ -16,8 +16,8 @@ class Chip(NamedTuple):
     topology: str  # libtpu's name for it
     cores: int  # Google names a slice by its cores, but JAX has one device a chip.
     memory: int  # bytes that the compiler lets programs use
-    bytes_a_second: float  # from that memory
-    hertz: float  # Only turns the charges in seconds into cycles.
+    bytes_a_second: float  # that memory's bandwidth
+    hertz: float  # the clock rate, used only to convert our own estimates into cycles
 
 
 CHIPS = {
@@ -35,7 +35,7 @@ class Slice(NamedTuple):
 
 
 def slice_named(name: str) -> Slice:
-    """`v5e-8`, `v4-32` and the like. gcloud's `v5litepod` is `v5e`."""
+    """Parses a name such as `v5e-8` or `v4-32`. gcloud's `v5litepod` is accepted for `v5e`."""
     parts = re.fullmatch(r"(\w+)-(\d{1,9})", name.lower().replace("v5litepod", "v5e"))
     if not parts or parts[1] not in CHIPS:
         raise ZeroError(f"{name!r} is not a TPU: give {', '.join(CHIPS)} and a size, as in v5e-8")
@@ -47,7 +47,7 @@ def slice_named(name: str) -> Slice:
 
 
 def _shapes(chip: Chip) -> dict[int, tuple[int, ...]]:
-    """From one host's four chips up, each twice the last along its shortest side."""
+    """Returns each slice's grid by its cores. From four chips up, the shortest side doubles."""
     shape = [2, 2, 1] if chip.cores == 2 else [2, 2]
     shapes: dict[int, tuple[int, ...]] = {} if chip.cores == 2 else {1: (1, 1)}
     for chips in itertools.takewhile(MAX_CHIPS.__ge__, (4 << n for n in itertools.count())):
@@ -57,7 +57,7 @@ def _shapes(chip: Chip) -> dict[int, tuple[int, ...]]:
 
 
 def absent_devices(target: Slice) -> list[Any]:
-    """Devices that programs compile for, and can't run on."""
+    """Returns a slice's devices, for which programs can be compiled but not run."""
     if not importlib.util.find_spec("libtpu"):
         raise ZeroError("the TPU compiler is not installed: install Zero's `tpu` extra, on Linux")
     try:

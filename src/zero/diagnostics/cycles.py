@@ -1,7 +1,7 @@
-"""Adds up the TPU compiler's estimates for a program, and says which part each is spent on.
+"""Estimates how many TPU cycles a program spends on the network, the rules and the search tree.
 
-The compiler gives most operations an `estimated_cycles`. Those that it doesn't are charged:
-a gather or scatter by its rows, and anything else by the bytes that it reads and writes.
+The compiler gives most operations an `estimated_cycles`. We estimate the others: a gather or
+scatter from its number of rows, and anything else from the bytes that it reads and writes.
 """
 
 import collections
@@ -13,10 +13,10 @@ from zero.diagnostics.chips import Chip
 from zero.diagnostics.hlo import Computation, Instruction, Module, numbers
 
 PARTS = ("network", "rules", "tree")  # The names of `jax.named_scope`s.
-ROW_SECONDS = 4e-9  # For each index, and again for each further ROW_WORDS that it moves.
+ROW_SECONDS = 4e-9  # A gather or scatter takes this long for each row of up to ROW_WORDS words.
 ROW_WORDS = 128
 
-# These name data, or wait for a copy that was charged when it began. None of them runs.
+# These cost nothing: they only name data, or wait for a copy that was counted when it began.
 _NOT_OPERATIONS = {
     *("parameter", "constant", "tuple", "get-tuple-element", "bitcast", "opt-barrier"),
     *("AllocateBuffer", "ConcatBitcast", "copy-done", "slice-done"),
@@ -24,15 +24,21 @@ _NOT_OPERATIONS = {
 
 
 class Cost(NamedTuple):
+    """What one instruction costs in one run of the program."""
+
     instruction: Instruction
-    part: str
+    part: str  # one of PARTS
     cycles: float  # over all of its runs
-    runs: float
+    runs: float  # how often it is executed
     charged_as: str | None  # the kind of operation, if the compiler gave it no estimate
 
 
-def costs(program: str, chip: Chip, turns: Mapping[str, float]) -> list[Cost]:
-    """Of one run. A loop with no fixed length makes the `turns` of its innermost scope there."""
+def costs(program: str, chip: Chip, trip_counts: Mapping[str, float]) -> list[Cost]:
+    """Returns the cost of each instruction in one run of `program`, which is HLO text.
+
+    `trip_counts` gives, by named scope, the iterations of loops whose length depends on the data.
+    A loop takes the count of its innermost scope that is listed.
+    """
     module = Module(program)
 
     def walk(computation: Computation, runs: float, outer_part: str) -> Iterator[Cost]:
@@ -40,7 +46,9 @@ def costs(program: str, chip: Chip, turns: Mapping[str, float]) -> list[Cost]:
         for instruction in computation.values():
             part = parts[instruction.name]
             if instruction.opcode == "while":
-                length = module.fixed_turns(instruction) or _stated_turns(instruction, turns)
+                length = module.trip_count(instruction) or _assumed_trip_count(
+                    instruction, trip_counts
+                )
                 yield from walk(module.called(instruction, "body"), runs * length, part)
                 yield from walk(module.called(instruction, "condition"), runs * (length + 1), part)
             elif instruction.opcode == "conditional":
@@ -53,8 +61,10 @@ def costs(program: str, chip: Chip, turns: Mapping[str, float]) -> list[Cost]:
     return list(walk(module.entry, 1, "tree"))
 
 
-def _stated_turns(loop: Instruction, turns: Mapping[str, float]) -> float:
-    return turns[next(scope for scope in reversed(["tree", *loop.scopes]) if scope in turns)]
+def _assumed_trip_count(loop: Instruction, trip_counts: Mapping[str, float]) -> float:
+    return trip_counts[
+        next(scope for scope in reversed(["tree", *loop.scopes]) if scope in trip_counts)
+    ]
 
 
 def _kind(instruction: Instruction) -> str:
@@ -74,7 +84,7 @@ def _cycles(
     moved = 2 * instruction.bytes
     if instruction.opcode == "dynamic-update-slice":  # It writes in place.
         moved = 2 * computation[instruction.operands[1]].bytes
-    elif instruction.opcode.endswith("-start"):  # One end is the core's own memory.
+    elif instruction.opcode.endswith("-start"):  # An asynchronous copy crosses HBM only once.
         done = next(user for user in computation.values() if instruction.name in user.operands)
         moved = done.bytes
     return max(1, moved / chip.bytes_a_second * chip.hertz), _kind(instruction)
@@ -88,12 +98,13 @@ def _rows(instruction: Instruction, computation: Computation) -> int:
 
 
 def _parts(module: Module, computation: Computation, outer_part: str) -> dict[str, str]:
-    """An instruction that the compiler added, such as a copy, belongs to those that use it."""
+    """Assigns each instruction to a part. One that the compiler added goes with its users."""
     parts: dict[str, str] = {}
     users: dict[str, set[str]] = collections.defaultdict(set)
     for instruction in reversed(computation.values()):
         inside = [instruction, *(part for part, _ in module.fused(instruction))]
-        # Work fused into a product is the product's. Other mixtures are never the network's.
+        # A fusion with a matrix product belongs to the product's part. Any other fusion of
+        # several parts goes to the last of them in PARTS, and so never to the network.
         products = [part for part in inside if part.opcode in ("convolution", "dot")]
         named = {_named_part(part) for part in products or inside if _computes(part)} - {""}
         claims = named or users[instruction.name]
@@ -104,7 +115,7 @@ def _parts(module: Module, computation: Computation, outer_part: str) -> dict[st
 
 
 def _computes(instruction: Instruction) -> bool:
-    """The compiler shares constants between parts, under the name of any one of them."""
+    """Excludes constants, which the compiler shares among parts under any one part's name."""
     return instruction.opcode not in ("constant", "broadcast", "parameter")
 
 

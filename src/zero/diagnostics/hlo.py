@@ -1,4 +1,4 @@
-"""Reads the text of a program that XLA has compiled."""
+"""Parses the HLO text of a program that XLA has compiled."""
 
 import dataclasses
 import functools
@@ -23,7 +23,7 @@ class Instruction:
     attributes: str
 
     def find(self, pattern: str) -> str | None:
-        """The pattern's first group in the attributes."""
+        """Searches the attributes, and returns the pattern's first group or None."""
         found = re.search(pattern, self.attributes)
         return found[1] if found else None
 
@@ -33,7 +33,7 @@ class Instruction:
 
     @functools.cached_property
     def scopes(self) -> list[str]:
-        """The words of its `jax.named_scope`s and transformations, outermost first."""
+        """The names of its `jax.named_scope`s and transformations, outermost first."""
         return re.findall(r"\w+", self.find(r'op_name="([^"]*)"') or "")
 
     @property
@@ -43,13 +43,13 @@ class Instruction:
 
     @property
     def dimensions(self) -> list[int]:
-        """Of its first result."""
+        """The dimensions of its first result."""
         found = _ARRAY.search(self.shape)
         return numbers(found[2]) if found else []
 
     @property
     def bytes(self) -> int:
-        """Of all of its results, without padding."""
+        """The total size of its results, without padding."""
         arrays = _ARRAY.findall(self.shape)
         return sum(int(bits or 8) * math.prod(numbers(sizes)) // 8 for bits, sizes in arrays)
 
@@ -70,7 +70,7 @@ class Module:
                 current[parts[1]] = Instruction(*parts.groups(default=""))
 
     def called(self, instruction: Instruction, role: str) -> Computation:
-        """`role` is `calls`, `body` or `condition`. Empty if it has none."""
+        """Returns an instruction's `calls`, `body` or `condition`, which is empty if absent."""
         return self._computations.get(instruction.find(rf"\b{role}=%([\w.-]+)") or "", {})
 
     def branches(self, conditional: Instruction) -> list[Computation]:
@@ -78,14 +78,14 @@ class Module:
         return [self._computations[name] for name in names if name in self._computations]
 
     def fused(self, instruction: Instruction) -> list[tuple[Instruction, Computation]]:
-        """The instruction and all that is fused into it, each with the computation it is in."""
+        """Returns the instructions fused into this one, each with the computation that holds it."""
         inner = self.called(instruction, "calls")
         return [(part, inner) for part in inner.values()] + [
             pair for part in inner.values() for pair in self.fused(part)
         ]
 
-    def fixed_turns(self, loop: Instruction) -> int | None:
-        """The turns of a loop that counts up to a constant, as `scan` does."""
+    def trip_count(self, loop: Instruction) -> int | None:
+        """Returns the length of a loop that counts up to a constant, as `scan` does, or None."""
         condition = self.called(loop, "condition")
         test = next(reversed(condition.values()))
         if test.opcode != "compare" or test.find(r"direction=(\w+)") != "LT":

@@ -13,7 +13,7 @@ Playing = tuple[Any, Array]  # B games, and a digest of every observation so far
 
 
 class Environment(NamedTuple):
-    """Functions of one game. An experiment puts another library's here."""
+    """The rules as functions of one game, so that another library's can be timed the same way."""
 
     start: Any
     step: Callable[[Any, Array], Any]
@@ -29,7 +29,7 @@ class Environment(NamedTuple):
         return jax.vmap(lambda: (self.start, self.observe(self.start)), axis_size=games)()
 
     def play(self, playing: Playing, steps: int) -> Playing:
-        """Makes the mask and the planes at each step, and restarts finished games."""
+        """Plays `steps` moves in each game, with its legal mask and planes, restarting at ends."""
 
         def move(state: Any, draw: Array) -> Playing:
             state = self.step(state, choose(self.legal_actions(state), draw))
@@ -40,16 +40,16 @@ class Environment(NamedTuple):
         def move_all(playing: Playing, key: Array) -> tuple[Playing, None]:
             states, digest = playing
             states, planes = jax.vmap(move)(states, jax.random.uniform(key, (len(digest),)))
-            # Folded into the result, or the compiler would make only the last step's planes.
+            # Unless every step's planes affect the result, the compiler computes only the last.
             return (states, planes ^ digest), None
 
         return jax.lax.scan(move_all, playing, jax.random.split(jax.random.key(0), steps))[0]
 
 
 def choose(legal: Array, draw: Array) -> Array:
-    """The legal action that a draw from [0, 1) selects.
+    """Returns the action that `draw`, uniform on [0, 1), selects from `legal`, bool[actions].
 
-    A random number for each action would cost a quarter as much as the rules being timed.
+    Drawing a random number for each action would add a quarter to the time of the rules.
     """
     seen = jnp.cumsum(legal, dtype=jnp.int16)
     return jnp.sum(seen <= (draw * seen[-1]).astype(jnp.int16), dtype=jnp.int32)

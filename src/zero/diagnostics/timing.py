@@ -1,4 +1,4 @@
-"""Rates that can be compared, because they are taken in turn."""
+"""Measures the throughput of several workloads in alternation, so that they can be compared."""
 
 import statistics
 import time
@@ -11,11 +11,13 @@ Name = TypeVar("Name")
 
 
 class Work(NamedTuple):
+    """A workload to time."""
+
     run: Callable[[], Any]
-    units: float  # done by one call
+    units: float  # the work that one call does, such as its moves or simulations
 
     def rate(self, seconds: float) -> float:
-        """Over as many calls as take that long, and at least one."""
+        """Returns the units done a second, over at least `seconds` and at least one call."""
         calls, started = 0, time.perf_counter()
         while not calls or time.perf_counter() - started < seconds:
             jax.block_until_ready(self.run())
@@ -24,8 +26,8 @@ class Work(NamedTuple):
 
 
 def rates(works: Mapping[Name, Work], repeats: int, seconds: float = 0.5) -> dict[Name, float]:
-    """Median units a second. They take turns, so a change in the machine's load reaches all."""
+    """Returns each workload's median rate. They alternate, so a change of load affects them all."""
     for work in works.values():
-        work.rate(0)  # Compiles.
+        work.rate(0)  # The first call compiles.
     rounds = [[work.rate(seconds) for work in works.values()] for _ in range(repeats)]
     return dict(zip(works, map(statistics.median, zip(*rounds, strict=True)), strict=True))

@@ -1,13 +1,13 @@
-"""Writes that go on while the devices work."""
+"""Runs file writes in background threads while the devices compute."""
 
 import concurrent.futures
 from collections.abc import Callable
 
-_THREADS = 8  # A bucket is slow to answer, and takes several uploads faster than one.
+_THREADS = 8  # A bucket has high latency, so uploads in parallel finish sooner.
 
 
 class Background:
-    """Jobs run in any order. A job's error waits for `check` or `finish`."""
+    """Jobs run in any order. If one fails, the next `check` or `finish` raises its error."""
 
     def __init__(self, before_each: Callable[[], None]) -> None:
         self._before_each = before_each
@@ -15,7 +15,7 @@ class Background:
         self._jobs: list[concurrent.futures.Future[None]] = []
 
     def start(self, job: Callable[[], None]) -> None:
-        """Waits for a free thread, so that slow storage can't fill the memory with jobs."""
+        """Starts a job once a thread is free, so that jobs can't pile up behind slow storage."""
         running = [each for each in self._jobs if not each.done()]
         if len(running) >= _THREADS:
             concurrent.futures.wait(running, return_when=concurrent.futures.FIRST_COMPLETED)

@@ -13,19 +13,19 @@ from zero.errors import ZeroError
 from zero.runtime import files, hosts, paths, trees
 from zero.runtime.paths import Path
 
-KEPT = 2  # The older one serves if the disk damaged the newer.
+KEPT = 2  # The older checkpoint is used if the newer one is damaged.
 _OVERHEAD_BYTES = 2**20
 
 
 def _cause(error: Exception) -> str:
-    """TensorStore puts the cause last in a chain, and then pages of bracketed detail."""
+    """Extracts the cause from a TensorStore error, where it precedes pages of bracketed detail."""
     return str(error).split(" [")[0].rsplit(": ", 1)[-1]
 
 
 class Checkpoints:
-    """Orbax marks a checkpoint as whole last of all, so a half-written one is never listed.
+    """A run's checkpoints. Orbax marks one as complete last, so a partial one is never listed.
 
-    Each host's Orbax works alone and waits for no other. Only the leader may save.
+    On a pod, each host uses Orbax without synchronising with the others. Only the leader may save.
     """
 
     def __init__(self, directory: Path) -> None:
@@ -49,7 +49,7 @@ class Checkpoints:
 
     def save(self, iteration: int, tree: Any) -> None:
         state = trees.to_dicts(tree)
-        # Asked first, since a failed write makes each of Orbax's threads print a traceback.
+        # Check for space first, since a failed write makes each Orbax thread print a traceback.
         needed = sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves(state)) + _OVERHEAD_BYTES
         if (
             not paths.in_bucket(self._directory)
@@ -62,7 +62,7 @@ class Checkpoints:
             raise ZeroError(f"can't write to {self._directory}: {_cause(error)}") from error
 
     def restore(self, iteration: int, like: Any) -> Any:
-        """A tree with the structure of `like`."""
+        """Reads a checkpoint into a tree with the structure of `like`."""
         try:
             state = self._manager.restore(iteration, args=ocp.args.PyTreeRestore())
             return trees.from_dicts(like, state)
@@ -72,7 +72,7 @@ class Checkpoints:
             ) from error
 
     def set_aside(self, iteration: int) -> None:
-        """Takes an unreadable checkpoint out of the list, without destroying it."""
+        """Renames an unreadable checkpoint, so that it is kept but no longer listed."""
         aside = self._directory / f"unreadable-{iteration:06}"
         with paths.accessing("write", aside):
             _move(self._directory / f"{iteration:06}", aside)

@@ -1,7 +1,7 @@
-"""A pod: hosts that run one program over all their devices, and must take every branch alike.
+"""Communication among the hosts of a pod, which run one program over all of their devices.
 
-Each call here that speaks to other hosts must be made by all of them, in the same order. A
-machine on its own is a pod of one, where these calls cost nothing.
+`gather`, `exchange` and `together` are collectives: every host must call them, in the same order.
+A single machine is a pod of one host, on which they cost nothing.
 """
 
 import contextlib
@@ -17,8 +17,10 @@ from zero.errors import ZeroError
 from zero.runtime import devices
 from zero.runtime.devices import Tree
 
-_MESSAGE_BYTES = 2048  # Fixed, so that one compiled program carries every message.
-_CAUSE_LETTERS = 340  # JSON takes up to six bytes for one.
+_MESSAGE_BYTES = 2048  # The length is fixed, so that one compiled program carries every message.
+_MAX_ERROR_CHARACTERS = (
+    340  # An error must fit a message, and JSON takes up to six bytes a character.
+)
 
 
 def count() -> int:
@@ -30,17 +32,17 @@ def index() -> int:
 
 
 def is_leader() -> bool:
-    """The leader writes all that the hosts have in common. It may be another after a restart."""
+    """The leader writes the files that all hosts share. A restart may choose another machine."""
     return index() == 0
 
 
 def own_part(whole: Tree) -> Tree:
-    """This host's share of arrays that are split along their first axis."""
+    """Returns this host's part of arrays that are split along their first axis."""
     return jax.tree.map(lambda leaf: np.split(leaf, count())[index()], whole)
 
 
 def gather(sharded: Tree) -> Tree:
-    """Like `devices.gather`, but of every host's devices."""
+    """Like `devices.gather`, but collects from the devices of every host."""
     if count() == 1:
         return devices.gather(sharded)
     return jax.tree.map(np.concatenate, devices.first(_all_gather()(sharded)))
@@ -52,7 +54,7 @@ def _all_gather() -> Callable[[Any], Any]:
 
 
 def exchange(message: Any) -> list[Any]:
-    """Every host's short JSON message, the leader's first."""
+    """Sends a short JSON message to all hosts, and returns every host's, the leader's first."""
     if count() == 1:
         return [message]
     text = json.dumps(message, ensure_ascii=False).encode(errors="replace").ljust(_MESSAGE_BYTES)
@@ -64,7 +66,7 @@ def exchange(message: Any) -> list[Any]:
 def together() -> Iterator[None]:
     """Waits for every host to end this block, and fails on all of them if it fails on one.
 
-    The block is for a host's own work, such as its files. It must not speak to the others.
+    The block is for a host's own work, such as its files. It must not call a collective.
     """
     if count() == 1:
         yield
@@ -72,7 +74,7 @@ def together() -> Iterator[None]:
     try:
         yield
     except (ZeroError, OSError) as error:
-        exchange(str(error)[:_CAUSE_LETTERS])
+        exchange(str(error)[:_MAX_ERROR_CHARACTERS])
         raise ZeroError(str(error)) from error
     for host, cause in enumerate(exchange(None)):
         if cause is not None:

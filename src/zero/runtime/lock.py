@@ -1,8 +1,9 @@
-"""One trainer a run. On a disk a second is refused; in a bucket the newest takes over.
+"""Lets only one trainer write to a run.
 
-A bucket can't tell whether a trainer is alive. So the newest writes its name in `lock`, and a
-trainer reads that before each write. A write may be under way at that moment, so each host also
-keeps a file in `trainers/`, and the newest trainer waits for the others' to go.
+On a disk, a file lock refuses a second trainer. A bucket can't tell whether a trainer is alive, so
+there the newest trainer takes over: it writes its name in `lock`, which every trainer reads before
+each write. An older trainer may be in the middle of a write, so each host also keeps a marker file
+in `trainers/`, and the newest trainer waits until the older markers have been removed.
 """
 
 import contextlib
@@ -19,6 +20,8 @@ _POLL_SECONDS = 0.5
 
 
 class Lock:
+    """The right to write to one run directory."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._file = folder / files.LOCK
@@ -27,18 +30,19 @@ class Lock:
 
     @contextlib.contextmanager
     def held(self, say: Callable[[str], None] = print) -> Iterator[None]:
-        """All hosts enter this, and are one trainer."""
+        """Holds the lock during the block. All hosts of a pod must enter it, as one trainer."""
         self._name = hosts.exchange(secrets.token_hex(8))[0]
         with contextlib.ExitStack() as stack:
             with hosts.together():
                 if paths.in_bucket(self._folder):
-                    stack.enter_context(self._present())
+                    stack.enter_context(self._marked_as_running())
                     if hosts.is_leader():
                         self._take_over(say)
                 elif hosts.is_leader():
                     stack.enter_context(files.locked(self._folder, "trainer"))
                     if hosts.count() > 1:
-                        self._file.write_text(self._name)  # In place, to keep the OS's lock.
+                        # Replacing the file, as an atomic write does, would lose the OS's lock.
+                        self._file.write_text(self._name)
             with hosts.together():
                 if not hosts.is_leader() and not (self._file.exists() and self._is_ours()):
                     raise ZeroError(
@@ -48,7 +52,7 @@ class Lock:
             yield
 
     def confirm(self) -> None:
-        """Comes before each write to the run."""
+        """Raises an error if a newer trainer has taken over. Call it before each write."""
         if paths.in_bucket(self._folder) and not self._is_ours():
             raise ZeroError(f"a newer trainer has taken over {self._folder}, so this one stops")
 
@@ -56,18 +60,20 @@ class Lock:
         return files.read_bytes(self._file) == self._name.encode()
 
     @contextlib.contextmanager
-    def _present(self) -> Iterator[None]:
-        mark = self._trainers / f"{self._name}-{hosts.index()}"
-        files.write_text(mark, "")
+    def _marked_as_running(self) -> Iterator[None]:
+        marker = self._trainers / f"{self._name}-{hosts.index()}"
+        files.write_text(marker, "")
         try:
             yield
         finally:
-            with contextlib.suppress(ZeroError):  # A mark left behind only makes the next wait.
-                files.remove(mark)
+            with contextlib.suppress(ZeroError):  # A stale marker only delays the next trainer.
+                files.remove(marker)
 
     def _take_over(self, say: Callable[[str], None]) -> None:
         files.write_text(self._file, self._name)
-        older = {mark for mark in files.listing(self._trainers) if self._name not in mark.name}
+        older = {
+            marker for marker in files.listing(self._trainers) if self._name not in marker.name
+        }
         if older:
             say(f"Taking over {self._folder}: its last trainer has {PATIENCE_SECONDS:g} s to stop.")
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -75,5 +81,5 @@ class Lock:
             time.sleep(_POLL_SECONDS)
             self.confirm()
             older &= set(files.listing(self._trainers))
-        for mark in older:
-            files.remove(mark)
+        for marker in older:
+            files.remove(marker)

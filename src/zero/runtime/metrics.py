@@ -1,4 +1,4 @@
-"""`metrics.jsonl`, one line an iteration, and the same figures for TensorBoard."""
+"""Logs a run's metrics to `metrics.jsonl`, one line for each iteration, and to TensorBoard."""
 
 import json
 import socket
@@ -15,14 +15,14 @@ from zero.runtime.run_directory import RunDirectory
 
 Metrics = dict[str, float]
 
-_GROWTH = 1.1  # of a bucket's log, between two writes of the whole
+_GROWTH = 1.1  # In a bucket, `metrics.jsonl` is rewritten once the log has grown by this factor.
 
 
 class MetricsLog:
-    """Writes at once, not from a thread, so that a full disk is an error and not a hang."""
+    """A run's log. It writes synchronously, so that a full disk is an error and not a hang."""
 
     def __init__(self, run: RunDirectory, iteration: int) -> None:
-        """Continues after `iteration`. Later lines were never checkpointed and will come again."""
+        """Continues the log after `iteration`, dropping later lines, whose work will be redone."""
         kind = _BucketFiles if paths.in_bucket(run.path) else _DiskFiles
         self._files = kind(run, _stored_lines(run)[:iteration])
         # Tells TensorBoard to forget the steps from here on.
@@ -35,19 +35,19 @@ class MetricsLog:
         self.plot(int(figures.pop("iteration")), figures)
 
     def plot(self, iteration: int, figures: Metrics) -> None:
-        """For TensorBoard alone."""
+        """Sends figures to TensorBoard without adding them to `metrics.jsonl`."""
         values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
         self._files.add_event(_record(Event(step=iteration, summary=Summary(value=values))))
 
     def commit(self, is_last: bool) -> None:
-        """Makes all that was written outlast this machine. It comes before a checkpoint."""
+        """Flushes the log to durable storage. Call it before saving a checkpoint."""
         self._files.commit(is_last)
 
 
 class _DiskFiles:
     def __init__(self, run: RunDirectory, lines: list[bytes]) -> None:
         self._run = run
-        _write_whole(run, lines)
+        _write_merged(run, lines)
         files.remove_partial(run.tensorboard, suffix="")
         self._events = _write_events(run, b"")
 
@@ -63,17 +63,17 @@ class _DiskFiles:
 
 
 class _BucketFiles:
-    """A bucket can't append, so each commit adds files.
+    """A bucket can't append, so each commit writes its new lines as a separate part.
 
-    `metrics.jsonl` takes in those parts each time that it would grow by a tenth, which keeps the
-    bytes written in proportion to the run's length.
+    The parts are merged into `metrics.jsonl` whenever they would lengthen it by a tenth, which
+    keeps the total of bytes written linear in the run's length.
     """
 
     def __init__(self, run: RunDirectory, lines: list[bytes]) -> None:
         self._run = run
-        _write_whole(run, lines)
+        _write_merged(run, lines)
         self._lines = lines
-        self._in_whole = self._committed = len(lines)
+        self._merged = self._committed = len(lines)
         self._records: list[bytes] = []
 
     def add_line(self, line: bytes) -> None:
@@ -84,9 +84,9 @@ class _BucketFiles:
 
     def commit(self, is_last: bool) -> None:
         run, lines = self._run, self._lines
-        if len(lines) > self._in_whole * (1 if is_last else _GROWTH):
-            _write_whole(run, lines)
-            self._in_whole = len(lines)
+        if len(lines) > self._merged * (1 if is_last else _GROWTH):
+            _write_merged(run, lines)
+            self._merged = len(lines)
         elif new := lines[self._committed :]:
             run.lock.confirm()
             files.write_bytes(run.metrics_parts.path(self._committed + 1), b"".join(new))
@@ -97,7 +97,7 @@ class _BucketFiles:
 
 
 def read(run: RunDirectory) -> list[Metrics]:
-    """But for a line that a trainer is still writing."""
+    """Returns the metrics of each iteration, leaving out a line that is still being written."""
     try:
         return [json.loads(line) for line in _stored_lines(run) if line.endswith(b"\n")]
     except ValueError as error:
@@ -105,7 +105,10 @@ def read(run: RunDirectory) -> list[Metrics]:
 
 
 def _stored_lines(run: RunDirectory) -> list[bytes]:
-    """A part is numbered by its first line. A crash may have left some that the whole has too."""
+    """Merges `metrics.jsonl` with its parts, each of which is numbered by its first line.
+
+    After a crash, a part may repeat lines that `metrics.jsonl` already has.
+    """
     lines = files.read_bytes(run.metrics).splitlines(True) if files.exists(run.metrics) else []
     for first in run.metrics_parts.numbers():
         part = files.read_bytes(run.metrics_parts.path(first)).splitlines(True)
@@ -113,7 +116,7 @@ def _stored_lines(run: RunDirectory) -> list[bytes]:
     return lines
 
 
-def _write_whole(run: RunDirectory, lines: list[bytes]) -> None:
+def _write_merged(run: RunDirectory, lines: list[bytes]) -> None:
     run.lock.confirm()
     files.write_bytes(run.metrics, b"".join(lines))
     for first in run.metrics_parts.numbers():
@@ -122,7 +125,7 @@ def _write_whole(run: RunDirectory, lines: list[bytes]) -> None:
 
 
 def _write_events(run: RunDirectory, records: bytes) -> paths.Path:
-    """Begins a new file. TensorBoard reads them in the order of their names."""
+    """Starts a new event file. TensorBoard reads them in the order of their names."""
     path = run.tensorboard / f"events.out.tfevents.{time.time():.6f}.{socket.gethostname()}"
     run.lock.confirm()
     files.write_bytes(path, _record(Event(file_version="brain.Event:2")) + records)
@@ -130,7 +133,7 @@ def _write_events(run: RunDirectory, records: bytes) -> paths.Path:
 
 
 def _record(event: Event) -> bytes:
-    """In the TFRecord framing: the length and then the event, each with a checksum."""
+    """Frames an event as a TFRecord: its length and then its bytes, each with a checksum."""
     event.wall_time = time.time()
     data = event.SerializeToString()
     parts = struct.pack("<Q", len(data)), data

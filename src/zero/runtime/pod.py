@@ -1,4 +1,4 @@
-"""Joining a pod through `jax.distributed`, and leaving one that has broken."""
+"""Joins a pod through `jax.distributed`, and exits promptly if one of its hosts fails."""
 
 import atexit
 import contextlib
@@ -19,10 +19,10 @@ _OUT_OF_MEMORY = "RESOURCE_EXHAUSTED"
 
 @contextlib.contextmanager
 def joined() -> Iterator[None]:
-    """Joins this machine's pod, if it has one. That must come before JAX computes anything."""
+    """Joins this machine's pod, if it has one. Call it before JAX computes anything."""
     if not jax.distributed.is_initialized():
         _join()
-    devices.count()  # Starts the devices, or says why not.
+    devices.count()  # This starts the devices, or raises an error that says why it can't.
     if hosts.count() == 1:
         try:
             yield
@@ -37,9 +37,9 @@ def joined() -> Iterator[None]:
             "call jax.distributed.initialize() before anything else uses JAX"
         )
     try:
-        hosts.exchange(None)  # Only the first collective is impatient, so it comes at once.
+        hosts.exchange(None)  # The first collective has a short timeout, so run it right away.
         yield
-    except ZeroError:  # All hosts have it, from `hosts.together`, and so leave in good order.
+    except ZeroError:  # `hosts.together` raised it on every host, so all can exit normally.
         raise
     except Exception as error:
         atexit.register(_exit_alone)
@@ -59,7 +59,7 @@ def _explained(error: Exception) -> ZeroError:
 
 
 def _exit_alone() -> None:
-    """Forestalls JAX, which at exit would wait minutes for hosts that are dead or stuck."""
+    """Exits before JAX's own exit handler, which would wait minutes for dead or stuck hosts."""
     with contextlib.suppress(OSError):
         sys.stdout.flush()
     os._exit(1)
@@ -70,13 +70,14 @@ def _join() -> None:
         _join_named(*(os.environ.get(name, "") for name in _VARIABLES))
     elif "tpu" in (jax.config.values["jax_platforms"] or ""):
         # JAX asks the metadata server only if it finds chips attached.
-        # A lone TPU may have no slice to join, or be in use already. `joined` catches the rest.
+        # A single TPU may have no slice to join, or be in use already, so errors are ignored here.
+        # If this host did need to join, `joined` reports that.
         with contextlib.suppress(ValueError, RuntimeError):
             _initialize()
 
 
 def _initialize(*arguments: Any, **options: Any) -> None:
-    jax.config.update("jax_enable_preemption_service", False)  # It would take SIGTERM for itself.
+    jax.config.update("jax_enable_preemption_service", False)  # It would intercept SIGTERM.
     jax.distributed.initialize(*arguments, **options)
 
 
@@ -86,7 +87,7 @@ def _join_named(coordinator: str, count: str, index: str) -> None:
         raise ZeroError(f"ZERO_COORDINATOR must be host 0's ADDRESS:PORT, not {coordinator!r}")
     if not (count.isdecimal() and index.isdecimal() and int(index) < int(count)):
         raise ZeroError(
-            "ZERO_HOSTS must count the hosts and ZERO_HOST number this one from 0, "
+            "ZERO_HOSTS must be the number of hosts and ZERO_HOST this host's index from 0, "
             f"but they are {count!r} and {index!r}"
         )
     is_loopback = re.fullmatch(r"localhost|127(\.[0-9]+){3}|\[::1\]", address[1])
@@ -105,7 +106,10 @@ def _join_named(coordinator: str, count: str, index: str) -> None:
 
 
 def _bind_cpu_collectives(address: str) -> None:
-    """Gloo would listen on the address of the machine's name, and JAX has no setting for that."""
+    """Keeps a loopback pod's CPU collectives off the network.
+
+    Gloo listens on the address of the machine's host name, and JAX has no public setting for that.
+    """
     from jax._src import distributed, xla_bridge
     from jax._src.lib import _jax
 

@@ -1,4 +1,4 @@
-"""Folders of numbered files. A file that a user put there under another name isn't one of ours."""
+"""Folders of numbered files. Files with any other name, such as a user's, are ignored."""
 
 import re
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from zero.runtime.paths import Path
 
 
 class Series:
-    """Such as `models/000040.npz`."""
+    """A folder with one file for each number, such as `models/000040.npz`."""
 
     def __init__(self, folder: Path, suffix: str) -> None:
         self.folder = folder
@@ -18,12 +18,12 @@ class Series:
         return self.folder / f"{number:06}{self._suffix}"
 
     def numbers(self) -> list[int]:
-        """In rising order."""
+        """Returns the numbers that have a file, in ascending order."""
         paths = [path for path in files.listing(self.folder) if path.stem.isdecimal()]
         return sorted(int(path.stem) for path in paths if path == self.path(int(path.stem)))
 
     def remove_after(self, number: int) -> None:
-        """Also removes whatever was being written when a trainer died."""
+        """Removes the files after `number`, and any partial file that a dead trainer left."""
         for newer in self.numbers():
             if newer > number:
                 files.remove(self.path(newer))
@@ -31,7 +31,7 @@ class Series:
 
 
 class Shard(NamedTuple):
-    """What one host of `hosts` wrote of the item `number`."""
+    """The part of item `number` that was written by `host`, in a pod of `hosts` hosts."""
 
     number: int
     host: int
@@ -39,7 +39,10 @@ class Shard(NamedTuple):
 
 
 class ShardedSeries:
-    """Such as `replay/000040-1-of-4.npz`, from host 1. A lone host writes `replay/000040.npz`."""
+    """A folder with one file for each number and host.
+
+    Host 1 of 4 writes `replay/000040-1-of-4.npz`, and a single host writes `replay/000040.npz`.
+    """
 
     def __init__(self, folder: Path, suffix: str) -> None:
         self.folder = folder
@@ -50,7 +53,7 @@ class ShardedSeries:
         return self.folder / f"{shard.number:06}{part}{self.suffix}"
 
     def shards(self) -> list[Shard]:
-        """In rising order."""
+        """Returns the shards that have a file, in ascending order."""
         found = []
         for path in files.listing(self.folder):
             if name := re.fullmatch(r"([0-9]+)(?:-([0-9]+)-of-([0-9]+))?", path.stem):

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, made to wait until work is saved and child processes are ended."""
+"""Delays the effect of Ctrl-C and SIGTERM until work is saved and child processes have ended."""
 
 import contextlib
 import dataclasses
@@ -11,6 +11,8 @@ _DEFAULT_HANDLERS = (signal.SIG_DFL, signal.default_int_handler)
 
 @dataclasses.dataclass
 class Stop:
+    """Records whether a signal has asked the process to stop."""
+
     signal_number: int = 0  # of the first request, or 0 until there is one
 
     def request(self, signal_number: int) -> None:
@@ -25,8 +27,8 @@ def deferred_stop() -> Iterator[Stop]:
     """Notes a request to stop, and stops when the block ends.
 
     Ctrl-C then raises KeyboardInterrupt and SIGTERM raises SystemExit, so that a script doesn't
-    go on as if its run had finished. Repeats change nothing: `make` and `timeout` pass on a
-    signal that their child has already had.
+    go on as if its run had finished. A repeated signal changes nothing, because `make` and
+    `timeout` forward signals that their child has already received.
     """
     stop = Stop()
     is_main_thread = threading.current_thread() is threading.main_thread()
@@ -48,7 +50,7 @@ def deferred_stop() -> Iterator[Stop]:
 def stop_by_exception() -> Iterator[None]:
     """Makes SIGTERM and a hang-up unwind the stack as Ctrl-C does, so that clean-up runs.
 
-    Repeats don't interrupt that clean-up. A signal that already has a handler keeps it.
+    A repeated signal doesn't interrupt that clean-up. A signal that already has a handler keeps it.
     """
     received: list[int] = []
 

@@ -1,4 +1,4 @@
-"""A game on its way into a data set, or the reason that it stays out."""
+"""A game as a data set holds it, and the record of a game that was skipped."""
 
 import hashlib
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 
 class Game(NamedTuple):
-    """The colours move in turn. M is the moves, and A the actions."""
+    """A game of M moves in which the colours alternate. A is the number of actions."""
 
     name: str
     setup: np.ndarray  # bool[2, size, size]: Black's and White's stones before the first move
@@ -16,15 +16,15 @@ class Game(NamedTuple):
     actions: np.ndarray  # int16[M]
     result: float  # 1 where Black won, -1 where White did, 0 for a draw, NaN if unknown
     area: np.ndarray | None = None  # uint32[2, size]: the final areas of a game of self-play
-    policies: np.ndarray | None = None  # float16[M, A]: its searches'
-    chosen: int = -1  # if it has one position to teach, the number of moves before that
+    policies: np.ndarray | None = None  # float16[M, A]: the search policies of a game of self-play
+    chosen: int = -1  # If only one position is to be trained on, this many moves precede it.
 
     @property
     def size(self) -> int:
         return self.setup.shape[-1]
 
     def digest(self) -> int:
-        """64 bits that its rotations and reflections share, however many passes end it."""
+        """Returns a 64-bit hash that ignores rotations, reflections and the final passes."""
         points = np.arange(self.size**2, dtype="<i2").reshape(self.size, self.size)
         views = [np.rot90(side, turns).ravel() for side in (points, points.T) for turns in range(4)]
         moves = self.actions[: np.flatnonzero(self.actions != points.size).max(initial=-1) + 1]
@@ -32,13 +32,15 @@ class Game(NamedTuple):
         def seen_from(view: np.ndarray) -> bytes:
             stones = [np.sort(view[colour.ravel()]) for colour in self.setup]
             played = np.append(view, points.size)[moves]
-            terms = np.array([self.size, self.to_play, *map(len, stones)])
-            return np.concatenate([terms, *stones, played]).astype("<i2").tobytes()
+            header = np.array([self.size, self.to_play, *map(len, stones)])
+            return np.concatenate([header, *stones, played]).astype("<i2").tobytes()
 
         return int.from_bytes(hashlib.blake2b(min(map(seen_from, views)), digest_size=8).digest())
 
 
 class Skipped(NamedTuple):
+    """A game that was left out of a data set."""
+
     name: str
-    cause: str  # one of a few, by which they are counted
+    cause: str  # one of a few fixed phrases, by which skipped games are counted
     detail: str = ""

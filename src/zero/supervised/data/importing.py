@@ -1,4 +1,4 @@
-"""`zero dataset`: records and runs in, a data set out."""
+"""Makes a data set from game records and from runs' self-play games."""
 
 import collections
 import concurrent.futures
@@ -22,8 +22,8 @@ from zero.supervised.data.game import Game, Skipped
 from zero.supervised.data.stored import Summary, Writer
 
 DEFAULT_HELD_OUT = 0.05
-_FILES_A_TASK = 32
-_MOST_WORKERS = 8  # One process replays all that they parse.
+_FILES_PER_TASK = 32
+_MAX_WORKERS = 8  # More wouldn't help, since one process replays all the games that they parse.
 
 Source = str | os.PathLike[str]
 
@@ -33,8 +33,8 @@ def make_dataset(
 ) -> Summary:
     """Reads SGF files, folders, archives (zip, tar) and run directories into the new folder `out`.
 
-    `held_out` is the share of the games to keep from training. A game's own moves decide which
-    side it falls on, so data sets with the same share hold out the same games.
+    `held_out` is the fraction of the games to hold out from training. A hash of a game's moves
+    decides whether it is held out, so data sets with the same fraction hold out the same games.
     """
     if not 0 <= held_out <= 1:
         raise ZeroError(f"held_out must be from 0 to 1, not {held_out}")
@@ -47,6 +47,7 @@ def make_dataset(
 
 
 def write_dataset(games: Iterable[Game | Skipped], out: Path, held_out: float) -> Summary:
+    """Writes the games, without duplicates, as a data set in the new folder `out`."""
     seen: set[int] = set()
     example = ""
     with (
@@ -74,7 +75,7 @@ def write_dataset(games: Iterable[Game | Skipped], out: Path, held_out: float) -
 
 @contextlib.contextmanager
 def _new_folder(out: Path) -> Iterator[Path]:
-    """It takes the name `out` only once it is whole."""
+    """Yields a temporary folder, and renames it to `out` if the block succeeds."""
     if out.is_file() or files.listing(out):
         raise ZeroError(f"{out} is already in use; choose a new folder for the data set")
     out = out.resolve()
@@ -102,13 +103,13 @@ def _is_run(run: RunDirectory) -> bool:
 
 
 def _parsed(found: Iterator[sources.File | Skipped]) -> Iterator[Game | Skipped]:
-    """In their order, by other processes, which are never given much more than they have done."""
-    workers = min(process.cores(), _MOST_WORKERS)
-    leave_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    """Parses files in worker processes, in order, with a bounded queue to limit the memory used."""
+    workers = min(process.cores(), _MAX_WORKERS)
+    ignore_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
     waiting: collections.deque[concurrent.futures.Future] = collections.deque()
     # JAX's threads wouldn't survive a fork, and Python's own spawn would rerun a user's script.
-    with loky.ProcessPoolExecutor(workers, initializer=leave_ctrl_c) as pool:
-        while task := list(itertools.islice(found, _FILES_A_TASK)):
+    with loky.ProcessPoolExecutor(workers, initializer=ignore_ctrl_c) as pool:
+        while task := list(itertools.islice(found, _FILES_PER_TASK)):
             waiting.append(pool.submit(parsing.parse_files, task))
             if len(waiting) > 8 * workers:
                 yield from waiting.popleft().result()
@@ -117,6 +118,7 @@ def _parsed(found: Iterator[sources.File | Skipped]) -> Iterator[Game | Skipped]
 
 
 def _checked(games: Iterable[Game | Skipped]) -> Iterator[Game | Skipped]:
+    """Checks that the games' moves are legal, in batches of one board size."""
     by_size: dict[int, list[Game]] = collections.defaultdict(list)
     for game in games:
         if isinstance(game, Skipped):

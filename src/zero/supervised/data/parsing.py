@@ -1,4 +1,4 @@
-"""From a file's bytes to its games. Their moves are checked later, many games at once."""
+"""Parses SGF files into games. `replaying.py` checks later, in batches, that they are legal."""
 
 import math
 import re
@@ -32,13 +32,13 @@ def _games(file: File) -> Iterator[Game | Skipped]:
 
 def _game(name: str, root: GoNode) -> Game | Skipped:
     nodes = sgf.main_line(root)
-    doubts: list[str] = []
-    size, komi = records.terms(nodes, doubts)
+    komi_warnings: list[str] = []
+    size, komi = records.terms(nodes, komi_warnings)
     if records.lacks_handicap_stones(nodes):
         return Skipped(name, "a handicap with no stones")
     board, colours = np.zeros((size, size), int), []
     actions: list[int] = []
-    for node in _until_the_count(nodes, size):
+    for node in _without_scoring_nodes(nodes, size):
         if records.changes_stones(node):
             if actions:
                 return Skipped(name, "stones set up during the game", f"after move {len(actions)}")
@@ -58,13 +58,13 @@ def _game(name: str, root: GoNode) -> Game | Skipped:
         return Skipped(name, "too long", f"{len(actions)} moves, over {max_moves(size)}")
     if (repeats := np.flatnonzero(np.diff(colours) == 0)).size:
         return Skipped(name, "a move out of turn", f"move {repeats[0] + 2}")
-    result = math.nan if doubts else _result(records.information(nodes, "RE"))
+    result = math.nan if komi_warnings else _result(records.information(nodes, "RE"))
     setup = np.stack([board > 0, board < 0])
     return Game(name, setup, colours[0], komi, np.array(actions, np.int16), result)
 
 
-def _until_the_count(nodes: list[GoNode], size: int) -> list[GoNode]:
-    """After the last stone, some servers take dead ones off or write a pass out of turn."""
+def _without_scoring_nodes(nodes: list[GoNode], size: int) -> list[GoNode]:
+    """Drops what some servers add after the last move: dead stones removed, passes out of turn."""
     end = len(nodes)
     while end and (
         records.mover(nodes[end - 1]) is None or records.action_of(nodes[end - 1], size) == size**2
@@ -79,7 +79,7 @@ def _until_the_count(nodes: list[GoNode], size: int) -> list[GoNode]:
 
 
 def _result(text: str) -> float:
-    """A win on time or by forfeit says nothing of the board."""
+    """Reads `RE` as Black's result. A win on time or by forfeit counts as unknown, which is NaN."""
     if won := re.match(r"([BW])(?:lack|hite)? ?\+(?! ?[TF])", text, re.IGNORECASE):
         return 1.0 if won[1] in "Bb" else -1.0
     return 0.0 if re.match(r"0$|draw|jigo", text, re.IGNORECASE) else math.nan

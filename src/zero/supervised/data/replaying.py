@@ -1,4 +1,4 @@
-"""G recorded games played through at once, on the device. L is the most moves that one may have."""
+"""Replays a batch of G recorded games on the device. L is the longest that a game may be."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,10 +16,12 @@ from zero.go.game import breathing
 from zero.go.position import Position
 from zero.supervised.data.game import Game, Skipped
 
-CHECKED_AT_ONCE = 256  # It is fixed, so that one compilation serves a board size.
+CHECKED_AT_ONCE = 256  # The batch is fixed, so that each board size compiles once.
 
 
 class Scripts(struct.PyTreeNode):
+    """The starting positions and moves of G games, padded to one length."""
+
     setup: Any  # bool[G, 2, size, size]
     to_play: Any  # int32[G]
     komi: Any  # float32[G]
@@ -46,7 +48,7 @@ class Scripts(struct.PyTreeNode):
 
 
 def positions_at(scripts: Scripts, chosen: Array) -> Position:
-    """The positions [G, K] before the moves that `chosen`, int32[G, K], numbers from 0."""
+    """Returns K positions of each game, [G, K]: those after `chosen`, int32[G, K], moves."""
     games, count = jnp.arange(len(chosen)), chosen.shape[1]
 
     def step(move: Array, carry: tuple[Position, Position]) -> tuple[Position, Position]:
@@ -56,20 +58,27 @@ def positions_at(scripts: Scripts, chosen: Array) -> Position:
         return jax.vmap(rules.play)(now, scripts.action(move)), kept
 
     starts = scripts.starts()
-    room = jax.tree.map(lambda field: field[:, None].repeat(count, axis=1), starts)
-    _, kept = jax.lax.fori_loop(0, chosen.max() + 1, step, (starts, room))
+    buffer = jax.tree.map(lambda field: field[:, None].repeat(count, axis=1), starts)
+    _, kept = jax.lax.fori_loop(0, chosen.max() + 1, step, (starts, buffer))
     first = jnp.argmax(chosen[:, :, None] == chosen[:, None, :], axis=2)  # for moves chosen twice
     return jax.tree.map(lambda field: field[games[:, None], first], kept)
 
 
 def checked(games: Sequence[Game]) -> list[Game | Skipped]:
-    """At most CHECKED_AT_ONCE games of one size. Other rules allow repeats beyond simple ko."""
+    """Replaces each illegal game by a `Skipped`. Takes at most CHECKED_AT_ONCE games of one size.
+
+    Only simple ko is enforced, since the rules of people's games may allow other repeats.
+    """
     padded = [*games, *[games[-1]] * (CHECKED_AT_ONCE - len(games))]
     longest = max(len(game.actions) for game in games)
-    breathes, faults = jax.device_get(_first_faults(Scripts.of(padded), longest))
+    has_legal_setup, first_illegal = jax.device_get(
+        _first_illegal_moves(Scripts.of(padded), longest)
+    )
     verdicts: list[Game | Skipped] = []
-    for game, is_sound, move in zip(games, breathes, faults.tolist(), strict=False):
-        if not is_sound:
+    for game, is_setup_legal, move in zip(
+        games, has_legal_setup, first_illegal.tolist(), strict=False
+    ):
+        if not is_setup_legal:
             verdicts.append(Skipped(game.name, "setup stones with no liberty"))
         elif move < longest:
             detail = f"move {move + 1}, at {vertex(int(game.actions[move]), game.size)}"
@@ -80,19 +89,24 @@ def checked(games: Sequence[Game]) -> list[Game | Skipped]:
 
 
 @jax.jit
-def _first_faults(scripts: Scripts, moves: Array) -> tuple[Array, Array]:
-    """Whether each setup is possible, and each first illegal move, or else `moves`."""
+def _first_illegal_moves(scripts: Scripts, moves: Array) -> tuple[Array, Array]:
+    """Returns whether each setup is legal, bool[G], and each first illegal move, int32[G].
+
+    A game with no illegal move among its first `moves` gets the number `moves`.
+    """
     starts = scripts.starts()
 
     def is_illegal(position: Position, action: Array) -> Array:
         return jnp.any(bitboard.single(action, position.size) & ~rules.legal_points(position) != 0)
 
     def step(move: Array, carry: tuple[Position, Array]) -> tuple[Position, Array]:
-        now, faults = carry
+        now, first_illegal = carry
         action = scripts.action(move)
-        faults = jnp.where(jax.vmap(is_illegal)(now, action), jnp.minimum(faults, move), faults)
-        return jax.vmap(rules.play)(now, action), faults
+        first_illegal = jnp.where(
+            jax.vmap(is_illegal)(now, action), jnp.minimum(first_illegal, move), first_illegal
+        )
+        return jax.vmap(rules.play)(now, action), first_illegal
 
     stones, none = starts.boards[:, 0], jnp.full_like(starts.moves, moves)
-    breathes = jnp.all(jax.vmap(breathing)(stones) == stones, axis=(1, 2))
-    return breathes, jax.lax.fori_loop(0, moves, step, (starts, none))[1]
+    has_legal_setup = jnp.all(jax.vmap(breathing)(stones) == stones, axis=(1, 2))
+    return has_legal_setup, jax.lax.fori_loop(0, moves, step, (starts, none))[1]

@@ -1,6 +1,7 @@
-"""Positions drawn from a data set: K from each of G games, since a game is replayed to reach them.
+"""Samples training positions from a data set.
 
-A is the actions.
+A game must be replayed to reach a position, so a sample takes K positions from each of G games.
+A is the number of actions.
 """
 
 from typing import Any
@@ -16,41 +17,48 @@ from zero.supervised.data.stored import Split
 
 
 class Targets(struct.PyTreeNode):
-    """Of a position each. Results are Black's."""
+    """The training targets of a batch of positions. Results are from Black's side."""
 
     action: Any  # int16: the move that was played
-    later_actions: Any  # int16[..., moves]: those after it, and -1 past the game's end
-    policy: Any  # float16[..., A]: the search's, or else that move alone
+    later_actions: Any  # int16[..., moves]: the moves after it, and -1 past the game's end
+    policy: Any  # float16[..., A]: the search's policy, or else the played move as one-hot
     result: Any  # float32; NaN if unknown
-    has_area: Any  # bool
-    area: Any  # uint32[..., 2, size]
+    has_area: Any  # bool: whether the game's final areas are known
+    area: Any  # uint32[..., 2, size]: Black's and White's final areas, as bitboards
 
 
 class Sample(struct.PyTreeNode):
+    """G games, with K positions chosen in each."""
+
     scripts: Scripts
-    moves: Any  # int32[G, K]
+    moves: Any  # int32[G, K]: the number of moves before each position
     targets: Targets  # [G, K]
 
     def replayed(self) -> tuple[Position, Targets]:
-        """[G * K], on the device."""
+        """Replays the games on the device, and returns the positions and targets, each [G * K]."""
         pair = positions_at(self.scripts, self.moves), self.targets
         return jax.tree.map(lambda field: jax.lax.collapse(field, 0, 2), pair)
 
 
 def draw(
-    split: Split, chance: np.random.Generator, games: int, each: int, one_per_game: bool = False
+    split: Split, rng: np.random.Generator, games: int, each: int, one_per_game: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Games [G] and their moves [G, K]. Every position of the split is as likely as any other."""
+    """Draws the indices of `games` games, int[G], and `each` move numbers in each, int32[G, K].
+
+    Every position of the split is equally likely. With `one_per_game`, every game is equally
+    likely instead, and gives only its `chosen` position.
+    """
     if one_per_game:
-        chosen = chance.integers(len(split), size=games)
+        chosen = rng.integers(len(split), size=games)
         return chosen, split.chosen[chosen, None].repeat(each, axis=1)
-    chosen = chance.choice(len(split), games, p=split.lengths / split.lengths.sum())
-    # Spread over the game, since neighbouring positions teach much the same.
-    shares = (np.arange(each) + chance.random((games, each))) / each
+    chosen = rng.choice(len(split), games, p=split.lengths / split.lengths.sum())
+    # The draws are stratified over the game, since neighbouring positions are highly correlated.
+    shares = (np.arange(each) + rng.random((games, each))) / each
     return chosen, (shares * split.lengths[chosen, None]).astype(np.int32)
 
 
 def gather(split: Split, chosen: np.ndarray, moves: np.ndarray) -> Sample:
+    """Reads the games `chosen`, int[G], and their targets at `moves`, int32[G, K]."""
     games, size = [split[index] for index in chosen], split.size
     scripts, each = Scripts.of(games), moves.shape[1]
     actions = np.take_along_axis(scripts.actions, moves, axis=1)

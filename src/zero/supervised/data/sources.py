@@ -1,4 +1,4 @@
-"""The records in files, folders and archives. Nothing is unpacked to the disk."""
+"""Finds game records in files, folders and archives, without unpacking anything to the disk."""
 
 import functools
 import lzma
@@ -18,7 +18,7 @@ _RECORDS = (".sgf", ".sgfs")
 _TARS = (".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _ARCHIVES = (".zip", *_TARS)
 _PACKED = (*_ARCHIVES, ".7z", ".rar", ".gz", ".bz2", ".xz", ".zst")
-# RuntimeError is zipfile's, for a password or an unknown compression.
+# zipfile raises RuntimeError for a password or an unknown compression.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, RuntimeError)
 
 
@@ -28,11 +28,11 @@ class File(NamedTuple):
 
 
 def records_in(path: Path) -> Iterator[File | Skipped]:
-    """A file that is named here is read whatever it is called. Others, by their suffixes."""
+    """Yields the records at `path`. Inside a folder or an archive, files are chosen by suffix."""
     if not path.is_dir():
         yield from _in_file(path)
         return
-    seen: set[Path] = set()  # A link may lead back up.
+    seen: set[Path] = set()  # Symbolic links may form a cycle.
     for folder, folders, names in os.walk(path, onerror=_refuse, followlinks=True):
         if (real := Path(folder).resolve()) in seen:
             folders.clear()
@@ -49,7 +49,7 @@ def _refuse(error: OSError) -> None:
 
 
 def _is_wanted(name: str) -> bool:
-    """macOS keeps a file's attributes beside it, in one whose name begins with `._`."""
+    """Leaves out `._NAME`, the file in which macOS keeps the attributes of `NAME`."""
     return name.lower().endswith(_RECORDS + _PACKED) and PurePosixPath(name).name[:2] != "._"
 
 
@@ -77,7 +77,8 @@ def _record(name: str, file: IO[bytes]) -> File | Skipped:
 def _in_tar(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
     with tarfile.open(path) as archive:
         while member := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
+            # Otherwise tarfile keeps every header in memory.
+            archive.members.clear()  # type: ignore[attr-defined]
             if (
                 member.isfile()
                 and _is_wanted(member.name)
@@ -88,7 +89,7 @@ def _in_tar(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def _require_end(archive: tarfile.TarFile) -> None:
-    """tarfile takes a damaged header for the end, and stops short of the checksum."""
+    """Reads to the end, as tarfile stops silently at a damaged header and skips the checksum."""
     stream = cast(IO[bytes], archive.fileobj)
     stream.seek(archive.offset)
     blocks = iter(functools.partial(stream.read, tarfile.BLOCKSIZE), b"")

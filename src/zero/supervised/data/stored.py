@@ -1,6 +1,6 @@
 """A data set's folder: `dataset.json`, `skipped.tsv`, and three flat files for each board size.
 
-The flat files are mapped into memory, so a data set may be larger than that.
+The flat files are memory-mapped, so a data set may be larger than the machine's memory.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ _ABSENT = -1
 
 
 def _layouts(size: int) -> dict[str, np.dtype]:
-    """A row of each flat file. A game's moves are rows in a run, and so are any policies."""
+    """Returns each flat file's row type. A game's moves, and its policies, are consecutive rows."""
     game = [
         ("first_move", "<i8"),
         ("first_policy", "<i8"),
@@ -46,21 +46,27 @@ def _flat_file(folder: Path, size: int, name: str) -> Path:
 
 @dataclasses.dataclass
 class Counts:
+    """What a data set holds for one board size."""
+
     games: int = 0
     moves: int = 0
-    held_out: int = 0  # of the games
+    held_out: int = 0  # games held out from training
     handicap: int = 0  # games with setup stones
-    no_result: int = 0  # games that teach moves but no value
+    no_result: int = 0  # games with policy targets but no value target
     policies: int = 0  # moves with a search's policy
 
 
 @dataclasses.dataclass
 class Summary:
+    """The contents of `dataset.json`."""
+
     sizes: dict[int, Counts] = dataclasses.field(default_factory=dict)
-    skipped: dict[str, int] = dataclasses.field(default_factory=dict)  # by cause
+    skipped: dict[str, int] = dataclasses.field(default_factory=dict)  # the games skipped, by cause
 
 
 class Writer(contextlib.ExitStack):
+    """Appends games to a new data set, which is complete once `finish` has been called."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.summary = Summary()

@@ -4,7 +4,7 @@ import { svg } from "./dom.js";
 import { vertex } from "./table.js";
 
 const SHADES = { black: ["#5a5a5e", "#0c0c0d"], white: ["#ffffff", "#cfd0cc"] };
-const GLANCE = 0.002; // of the best move's visits. A win rate from fewer would only clutter.
+const MIN_VISIT_SHARE = 0.002; // A move with a smaller share of the best move's visits isn't drawn.
 const shade = (stone) => (stone > 0 ? "black" : "white");
 const brief = (count) => (count < 1000 ? count : `${(count / 1000).toFixed(count < 1e4 ? 1 : 0)}k`);
 
@@ -68,18 +68,18 @@ class Drawing {
 
   policy(policy, hasLabels) {
     const top = Math.max(...policy);
-    policy.forEach((odds, point) => {
-      if (odds < 0.005) return;
-      const opacity = 0.15 + 0.75 * Math.sqrt(odds / top);
+    policy.forEach((probability, point) => {
+      if (probability < 0.005) return;
+      const opacity = 0.15 + 0.75 * Math.sqrt(probability / top);
       this.add(point, "circle", { class: "hint prior", r: 46, opacity });
-      if (hasLabels) this.add(point, "text", { class: "rate" }, (100 * odds).toFixed(odds < 0.1 ? 1 : 0));
+      if (hasLabels) this.add(point, "text", { class: "rate" }, (100 * probability).toFixed(probability < 0.1 ? 1 : 0));
     });
   }
 
   candidates(candidates) {
     const [best] = candidates;
     for (const { action, visits, win_rate: rate } of candidates) {
-      if (visits < GLANCE * best.visits) break;
+      if (visits < MIN_VISIT_SHARE * best.visits) break;
       const kind = action === best.action ? "best" : rate < best.win_rate - 0.05 ? "worse" : "";
       const opacity = 0.55 + 0.45 * Math.sqrt(visits / best.visits);
       this.add(action, "circle", { class: "wood", r: 46 });
@@ -109,7 +109,7 @@ const gradients = () =>
     ),
   );
 
-// `board` has 1 for Black and -1 for White, and `mover` is one of those. The rest may be absent.
+// `board` has 1 for Black and -1 for White, and so does `mover`. The other fields are optional.
 export function drawBoard(element, { board, mover, last, dead = [], isSmall, ...shown }) {
   const drawing = new Drawing(Math.sqrt(board.length));
   element.setAttribute("viewBox", drawing.wood(isSmall ? 60 : 66 + 2.4 * drawing.size, !isSmall));

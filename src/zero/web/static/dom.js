@@ -1,4 +1,4 @@
-// Elements are built from their parts and never from markup, so a record's text stays text.
+// Helpers that build elements. They never parse markup, so a record's text can't inject HTML.
 
 export const byId = (id) => document.getElementById(id);
 

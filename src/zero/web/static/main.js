@@ -23,12 +23,13 @@ const state = {
   },
 };
 
-// Runs one job of each name at a time: a new one ends the last. One that is cut off is tried again.
+// Runs one job of each name at a time, so a new job aborts the previous one.
+// A job that loses its connection is tried again once the server answers.
 const jobs = {};
 async function job(name, work) {
   jobs[name]?.abort();
   const { signal } = (jobs[name] = new AbortController());
-  const pulse = setInterval(async () => (await isAnswering()) || signal.aborted || recover(name, work), POLL_MS);
+  const heartbeat = setInterval(async () => (await isAnswering()) || signal.aborted || recover(name, work), POLL_MS);
   try {
     await work(signal);
   } catch (error) {
@@ -36,7 +37,7 @@ async function job(name, work) {
     if (error instanceof Unreachable) recover(name, work);
     else say(`Zero: ${error.message}`);
   } finally {
-    clearInterval(pulse);
+    clearInterval(heartbeat);
   }
 }
 
@@ -56,28 +57,28 @@ function render() {
   if (state.mode === "review") drawReview(state.table, state.view.moves, (cursor) => change((table) => table.goTo(cursor)));
 }
 
-function keep() {
+function saveState() {
   sessionStorage.setItem("page", JSON.stringify({ mode: state.mode, simulations: form.simulations.value }));
   try {
     sessionStorage.setItem(state.mode, JSON.stringify(state.table));
   } catch {
-    sessionStorage.removeItem(state.mode); // The record is too large to outlast a reload.
+    sessionStorage.removeItem(state.mode); // The record is too large to store, so a reload will lose it.
   }
 }
 
 function change(edit) {
   edit(state.table);
-  keep();
+  saveState();
   Object.assign(state, { analysis: null, score: null });
   if (state.view) state.view.isStale = true;
-  byId("undo").disabled = true; // Until the board shows what it would take back.
+  byId("undo").disabled = true; // It stays off until the board shows the new position.
   jobs.checkpoints?.abort();
   job("position", follow);
 }
 
 const isZerosTurn = () => state.table.human === 1 - state.view.to_play && !isOver(state.table);
 
-// Shows the position, and then does whatever it calls for: a count, a reply or analysis.
+// Shows the position, and then does what it calls for: scoring, Zero's reply or analysis.
 async function follow(signal) {
   const { table } = state;
   const { position, game } = table;
@@ -88,7 +89,7 @@ async function follow(signal) {
   if (table.human !== null && table.hasTwoPasses) {
     state.score = await ask(`score?${table.disputed.map((point) => `disputed=${point}`).join("&")}`, position, signal);
     game.result = state.score.result;
-    keep();
+    saveState();
     render();
   } else if (isZerosTurn()) {
     const { action } = await ask(`move?tab=${tab}&simulations=${form.simulations.value}`, position, signal);
@@ -116,7 +117,7 @@ function show(mode, table = state.tables[mode]) {
   Object.assign(state, { mode, view: null }).tables[mode] = table;
   document.body.dataset.mode = mode;
   for (const button of document.querySelectorAll("[data-go]")) button.ariaCurrent = button.dataset.go === mode;
-  job("review", (signal) => mode === "review" && fillReview(table, signal, render).then(keep));
+  job("review", (signal) => mode === "review" && fillReview(table, signal, render).then(saveState));
   job("run", (signal) => mode === "run" && watchRun(signal));
   change(() => {});
 }
@@ -139,21 +140,21 @@ function showRunGame(iteration) {
   });
 }
 
-function seated(game, human) {
+function gameAgainstZero(game, human) {
   const [black, white] = human ? ["Zero", "You"] : ["You", "Zero"];
   return new Table({ ...game, black, white }, { human });
 }
 
 async function newGame(signal) {
-  const terms = { size: +form.size.value, komi: +form.komi.value };
-  return seated(await ask(`new?handicap=${+form.handicap.value}`, terms, signal), +form.colour.value);
+  const settings = { size: +form.size.value, komi: +form.komi.value };
+  return gameAgainstZero(await ask(`new?handicap=${+form.handicap.value}`, settings, signal), +form.colour.value);
 }
 
 function openRecord(file) {
   job("load", async (signal) => {
     const limit = state.model.max_bytes;
     if (file.size > limit) throw new Error(`${file.name} is over the limit of ${limit.toLocaleString()} bytes`);
-    const bytes = await file.arrayBuffer().catch(() => Promise.reject(new Error(`${file.name} is no file that can be read`)));
+    const bytes = await file.arrayBuffer().catch(() => Promise.reject(new Error(`${file.name} can't be read as a file`)));
     const { game, warnings } = await ask("open", bytes, signal);
     say(warnings.join("; "));
     const table = new Table(game);
@@ -212,7 +213,7 @@ function listen() {
   }
   for (const each of SWITCHES) each.onchange = () => change(() => {});
   document.onvisibilitychange = () => document.hidden || !state.view || isZerosTurn() || change(() => {});
-  form.simulations.onchange = keep;
+  form.simulations.onchange = saveState;
 
   const keys = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10, Home: -Infinity, End: Infinity };
   document.onkeydown = (event) => {
@@ -236,7 +237,7 @@ job("load", async (signal) => {
   Object.assign(form.size, { value: model.size, readOnly: !model.fits_any_board });
   form.komi.value = model.komi;
   const empty = () => ({ size: model.size, komi: model.komi, steps: [], result: "" });
-  state.tables = { play: seated(empty(), 0), review: new Table(empty()), run: new Table(empty()) };
+  state.tables = { play: gameAgainstZero(empty(), 0), review: new Table(empty()), run: new Table(empty()) };
   for (const mode in state.tables) {
     const kept = JSON.parse(sessionStorage.getItem(mode));
     if (kept) state.tables[mode] = new Table(kept.game, kept);

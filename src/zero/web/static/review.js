@@ -40,7 +40,7 @@ export function drawReview(table, shownMoves, goTo) {
   );
   graph.onclick = (event) => goTo(cursors[Math.round((total * event.offsetX) / graph.clientWidth)]);
 
-  byId("review-status").textContent = verdict(table, shownMoves, total);
+  byId("review-status").textContent = reviewStatus(table, shownMoves, total);
   const buttons = worst.map((move) => {
     const name = `${move.number}. ${"BW"[move.colour]} ${vertex(move.action, game.size)}`;
     const button = html("button", {}, `${name} −${percent(move.loss)}`);
@@ -54,7 +54,7 @@ export function drawReview(table, shownMoves, goTo) {
   }
 }
 
-function verdict({ review, variation, game }, shownMoves, total) {
+function reviewStatus({ review, variation, game }, shownMoves, total) {
   if (!total) return "Open a record, or drop one on this page. Click the board to try a move.";
   if (review.length < total) return `Reviewing: ${review.length} of ${total} moves`;
   const move = review[shownMoves - 1];

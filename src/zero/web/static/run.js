@@ -21,7 +21,7 @@ export function drawRun({ latest, elo, games }, shown) {
 export async function drawCheckpoints(models, position, board, signal) {
   const figures = [];
   for (const iteration of models) {
-    // A trainer replaces its latest model, and the next list will name the new one.
+    // The latest model may have been replaced by a running trainer. The next poll finds the new one.
     const seen = await ask(`run/models/${iteration}`, position, signal).catch((error) => {
       if (signal.aborted || error instanceof Unreachable || iteration !== models.at(-1)) throw error;
     });

@@ -1,13 +1,13 @@
-// Requests. The server holds no game, so each one carries the moves that it is about.
+// Requests to the server. It holds no game, so each request carries the moves that it is about.
 
 export class Unreachable extends Error {}
 
-// Not stored: a copy of this tab must have a search of its own.
+// Identifies this tab's search. It isn't stored, so that a duplicated tab gets a search of its own.
 export const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
 
 const SILENCE_MS = 10_000;
 
-// A search may be silent for long, and so may a dead tunnel. Only the first answers a second request.
+// Tells a long search from a dead connection: a server that is only busy still answers this request.
 export async function isAnswering() {
   return fetch("api/model", { signal: AbortSignal.timeout(SILENCE_MS) }).then(() => true, () => false);
 }
@@ -25,8 +25,8 @@ async function send(path, body, signal) {
   throw new Error(error ?? `the server failed, with status ${response.status}`);
 }
 
-// A broken connection is a TypeError, whenever it breaks.
-const named = (error) => (error instanceof TypeError ? new Unreachable() : error);
+// fetch reports a broken connection as a TypeError, both before and during a response.
+const classified = (error) => (error instanceof TypeError ? new Unreachable() : error);
 
 export async function ask(path, body, signal) {
   try {
@@ -34,7 +34,7 @@ export async function ask(path, body, signal) {
     signal?.throwIfAborted();
     return answer;
   } catch (error) {
-    throw named(error);
+    throw classified(error);
   }
 }
 
@@ -49,6 +49,6 @@ export async function* stream(path, body, signal) {
       yield lines.map((line) => JSON.parse(line));
     }
   } catch (error) {
-    throw named(error);
+    throw classified(error);
   }
 }

@@ -9,7 +9,7 @@ export function vertex(action, size) {
 
 export class Table {
   variation = [];
-  review = []; // a verdict for each move so far
+  review = []; // the review of each move, as far as it has arrived
   disputed = []; // points whose chains the player has marked as dead, or as alive
   human = null; // the player's colour, in a game against the model
 
@@ -28,7 +28,7 @@ export class Table {
     return this.variation.length ? { ...this.game, steps: this.steps, result: "" } : this.game;
   }
 
-  // The game up to what is shown, as the server takes it.
+  // The game up to the position that is shown, in the form that the server takes.
   get position() {
     const steps = this.steps.map(({ colour, action, board }) => ({ colour, action, board }));
     return { size: this.game.size, komi: this.game.komi, steps };

@@ -1,4 +1,4 @@
-// Shows the state. It changes nothing.
+// Draws the page from its state, which this module never changes.
 
 import { drawBoard } from "./board.js";
 import { byId, html, percent } from "./dom.js";
@@ -55,7 +55,7 @@ function status({ table, view, score }) {
   if (table.human !== null) {
     if (isOver(table)) return table.hasTwoPasses ? "Counting…" : `${inWords(result)}.`;
     if (view.to_play !== table.human) return "Zero is thinking…";
-    return last?.action === size * size ? "Zero passed. Pass too, to count." : "Your move.";
+    return last?.action === size * size ? "Zero passed. Pass too, and the game is scored." : "Your move.";
   }
   const move = view.moves && !last?.board && last ? `: ${vertex(last.action, size)}` : "";
   if (table.variation.length) return `Variation, move ${view.moves}${move}`;
@@ -63,7 +63,7 @@ function status({ table, view, score }) {
   return `Move ${view.moves} of ${table.cursors.length - 1}${move} · ${ending}`;
 }
 
-// The rows stay, so that one under the pointer keeps its hover.
+// The rows are reused, so that the row under the pointer stays hovered.
 function drawCandidates({ table, view, analysis }) {
   const element = byId("candidates");
   const body = element.tBodies[0];
