@@ -37,6 +37,7 @@ with pod.joined():
 """
 
 
+@pytest.mark.slow
 def test_what_happens_on_one_host_reaches_all(tmp_path):
     with start_pod("-c", HOST_SCRIPT, tmp_path) as hosts:
         outputs = [host.communicate(timeout=300)[0] for host in hosts]
