@@ -164,6 +164,7 @@ def test_only_the_first_game_is_read():
         ("髙尾紳路", "Shift_JIS", "cp932"),  # Only Microsoft's superset has the first letter.
         ("이세돌", "EUC-KR", "euc-kr"),
         ("Илья", "windows-1251", "cp1251"),
+        ("Илья", "cp866", "cp866"),
         ("十段の望月", "Shift_JIS", "shift_jis"),  # Second bytes that are `\` and `]` in ASCII.
         ("十段の望月さんが黒番で中押し勝ちしました", "", "shift_jis"),
         ("这是一盘很精彩的围棋比赛中的黑方" * 12, "nonsense", "gbk"),

@@ -88,7 +88,7 @@ def _decode(data: bytes) -> str:
     declaration = b'<meta charset="%s">' % charset[1] if charset else b""
     found = chardet.detect(
         declaration + data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        encoding_era=chardet.EncodingEra.ALL if charset else chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
         max_bytes=MAX_BYTES,
     )
