@@ -2,15 +2,22 @@
 
 import csv
 import math
+import re
 import runpy
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import zero
 from tests.arena.fakes import Fake
-from tests.runs import TINY, TINY_PAPER, contents, metrics
+from tests.runs import TINY, TINY_PAPER, contents, metrics, start
+from zero import networks
+from zero.cli.main import main
+from zero.selfplay.suitability import require_suitable
+from zero.settings import differences
 
 EXPERIMENTS = Path(__file__).parent.parent / "experiments"
 TINY_SUPERVISED = {
@@ -48,14 +55,57 @@ def published(out):
     return [(row["series"], row["x"], float(row["value"])) for row in rows]
 
 
-def test_a_network_of_ones_own(experiment, tmp_path, capsys):
-    experiment("own_network").main(TINY.replace(iterations=1), tmp_path, games=2)
-    assert "of 2 against random" in capsys.readouterr().out
+@pytest.mark.slow
+def test_a_network_of_ones_own_learns_its_head_and_plays(experiment, tmp_path, capsys):
+    experiment("own_network").main(TINY.replace(iterations=12, rating_share=0), tmp_path, games=16)
+    assert int(re.search(r"won (\d+) of 16 against random", capsys.readouterr().out)[1]) >= 13
+    first, *_, last = metrics(tmp_path)
+    assert last["doomed_loss"] < first["doomed_loss"] * 0.75
+
+    code = f"--network={EXPERIMENTS}/own_network.py:network"
+    assert main(["match", "random", str(tmp_path), code, "--games=16", f"--out={tmp_path}/m"]) == 0
+    assert int(re.search(r"lost (\d+)", capsys.readouterr().out)[1]) >= 13
+    with start(
+        "gtp", f"--model={tmp_path}", code, "--simulations=64", stdin=subprocess.PIPE
+    ) as gtp:
+        answers = gtp.communicate("boardsize 3\nkomi 2.5\ngenmove b\n", timeout=300)[0]
+    assert re.fullmatch(r"=\s+=\s+= [A-C][1-3]\s+", answers)
 
 
+@pytest.mark.slow
 def test_a_solved_board(experiment, tmp_path, capsys):
-    experiment("solved_5x5").main(TINY.replace(iterations=1), tmp_path, 4, ["random"])
-    assert "of 2 against random" in capsys.readouterr().out
+    """On 3x3, Black takes the whole board by starting in the centre."""
+    experiment("solved_5x5").main(TINY.replace(iterations=30), tmp_path, 4, ["random"])
+    output = capsys.readouterr().out
+    assert "first move: row 2, column 2; value +" in output
+    assert "won 2 of 2 against random" in output
+
+
+def test_equal_time_gives_a_slower_model_fewer_simulations(experiment, tmp_path, monkeypatch):
+    now = [0.0]
+
+    def search(model, states, simulations, algorithm):
+        now[0] += model.cost * simulations
+        return SimpleNamespace(action=np.zeros(1))
+
+    monkeypatch.setattr(zero, "search_positions", search)
+    equal_time = experiment("budgets").equal_time
+    equal_time.__globals__["time"] = SimpleNamespace(perf_counter=lambda: now[0])
+    models = [SimpleNamespace(size=3, komi=2.5, cost=cost) for cost in (2, 8, 1)]
+    assert equal_time(models, 32, tmp_path) == [32, 8, 64]
+    assert equal_time(models[::-1], 32, tmp_path) == [32, 8, 64]  # They are kept for a resume.
+
+
+def test_each_ablation_changes_the_recipe_and_can_be_trained(experiment):
+    recipe, recipes = zero.preset("cpu"), experiment("ablation").RECIPES
+    for name, changes in recipes.items():
+        config = recipe.replace(**changes)
+        assert bool(differences(recipe, config)) == (name != "default")
+        require_suitable(config, networks.build(config.network))
+    assert differences(recipe, recipe.replace(**recipes["used-once"])) == [
+        ("learner.reuse", 3, 1),
+        ("learner.symmetries", True, False),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -67,6 +117,7 @@ def test_a_curve_is_read_between_its_points(experiment, elo, teraflops):
     assert experiment("curves").teraflops_to_reach(elo, rated) == pytest.approx(teraflops)
 
 
+@pytest.mark.slow
 def test_a_run_is_rated_beside_outside_players(experiment, trained_run, tmp_path):
     outsider = {"Passer": Fake(tmp_path, "none").player}
     experiment("strength").main(trained_run, tmp_path, 2, outsider, deep=2)
@@ -77,9 +128,9 @@ def test_a_run_is_rated_beside_outside_players(experiment, trained_run, tmp_path
     assert (shipped[0], deep[0]) == ("Shipped, 16 simulations", "Shipped, 2 simulations")
 
 
+@pytest.mark.slow
 def test_the_ablation_rates_recipes_at_equal_compute(experiment, tmp_path, capsys):
     script = experiment("ablation")
-    assert all(TINY.replace(**changes) for changes in script.RECIPES.values())
     config = TINY.replace(teraflops=4e-4, model_interval=1)
     script.main(config, tmp_path, games=2, names=["default", "pgx"])
     assert {point[0] for point in published(tmp_path)} == {"default", "pgx"}
@@ -89,23 +140,27 @@ def test_the_ablation_rates_recipes_at_equal_compute(experiment, tmp_path, capsy
         assert before["teraflops"] < budget <= last["teraflops"]
 
 
+@pytest.mark.slow
 def test_gumbel_or_puct(experiment, tmp_path):
     experiment("gumbel_or_puct").main(TINY.replace(iterations=1), [4], 2, 2, tmp_path)
     puct, gumbel = published(tmp_path)
     assert (puct[:2], gumbel) == (("puct", "4"), ("gumbel", "4", 0))
 
 
+@pytest.mark.slow
 def test_strength_against_simulations(experiment, paper_run, tmp_path):
     experiment("simulations").main(paper_run, [1, 2], 2, tmp_path)
     assert [point[1] for point in published(tmp_path)] == ["1", "2"]
 
 
+@pytest.mark.slow
 def test_figure_3(experiment, experts, tmp_path):
     supervised = zero.supervised_preset("paper-small", experts, **TINY_SUPERVISED)
     experiment("figure_3").main(TINY_PAPER.replace(iterations=1), supervised, tmp_path, 2, 2)
     assert [point[0] for point in published(tmp_path)] == ["self-play"] * 3 + ["supervised"] * 6
 
 
+@pytest.mark.slow
 def test_the_experts_games_are_imported_once(experiment, tmp_path):
     (record := tmp_path / "one.sgf").write_text("(;SZ[3];B[bb])")
     made = experiment("figure_3").expert_games(record, tmp_path)
@@ -114,6 +169,7 @@ def test_the_experts_games_are_imported_once(experiment, tmp_path):
     assert (made / "3x3-moves.bin").read_bytes() == b"\4\0"
 
 
+@pytest.mark.slow
 def test_figure_4_resumes_with_the_same_budgets_and_games(experiment, experts, tmp_path):
     script = experiment("figure_4")
     played = TINY_PAPER.replace(iterations=2)
@@ -136,14 +192,16 @@ def test_figure_4_resumes_with_the_same_budgets_and_games(experiment, experts, t
         ("moves_ahead", (2,), {"policy"}, 4),
     ],
 )
+@pytest.mark.slow
 def test_an_experiment_of_2016(name, arguments, series, points, experiment, alphago_run, tmp_path):
     script = experiment(f"alphago_{name}")
-    script.main.__globals__["equal_time"] = lambda models, budget, out: [budget] * len(models)
+    (tmp_path / "simulations.json").write_text("[4]")  # As a resume finds the equal-time budgets.
     script.main(alphago_run, tmp_path, *arguments)
     assert {point[0] for point in published(tmp_path)} == series
     assert len(published(tmp_path)) == points
 
 
+@pytest.mark.slow
 def test_2016_against_zero_at_equal_compute(experiment, alphago_run, tmp_path):
     experiment("alphago_or_zero").main(alphago_run, TINY, tmp_path, 2, 4)
     ((_, spent, _),) = published(tmp_path)

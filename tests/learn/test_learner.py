@@ -6,7 +6,7 @@ import optax
 import pytest
 
 import zero
-from tests.boards import grid, pick, stack
+from tests.boards import grid, pick
 from zero import go, networks
 from zero.go import Go
 from zero.learn import optimizers
@@ -18,14 +18,20 @@ from zero.runtime import devices
 KEY = jax.random.key(0)
 
 
+@jax.jit
+@jax.vmap
+def set_up(black, white):
+    return Go(len(black)).init(black=black, white=white).position
+
+
 def examples(boards, **targets):
     """One for each diagram. What isn't given is unknown."""
     stones = [grid(board) for board in boards]
     count, size = len(stones), len(stones[0])
-    positions = [Go(size).init(black=each > 0, white=each < 0).position for each in stones]
+    stones = np.stack(stones)
     unknown = np.full(count, np.nan)
     return zero.Example(
-        position=stack(positions),
+        position=set_up(stones > 0, stones < 0),
         action=np.zeros(count, int),
         policy=np.eye(size**2 + 1)[:count],
         result=unknown,

@@ -6,13 +6,12 @@ from zero.errors import ZeroError
 from zero.runtime import pod
 
 HOST_SCRIPT = """
-import pathlib, sys
+import pathlib, sys, types
 import zero
 from zero.runtime import hosts, pod
 from zero.runtime.lock import Lock
 from zero.runtime.signals import Stop
-from zero.train import loop
-from zero.train.budget import Budget
+from zero.run import loop
 
 def fail_on_host_1():
     with hosts.together():
@@ -24,7 +23,8 @@ def lock_own_folders():
         pass
 
 def differ():
-    loop._require_one_config(zero.preset("smoke", seed=hosts.index()), None)
+    config = zero.preset("smoke", seed=hosts.index())
+    loop._require_one_config(config, types.SimpleNamespace(identity={}))
 
 with pod.joined():
     for mistake in fail_on_host_1, lock_own_folders, differ:
@@ -32,8 +32,7 @@ with pod.joined():
             mistake()
         except zero.ZeroError as error:
             print("refused:", str(error).encode("ascii", "ignore").decode())
-    budget = Budget(zero.preset("smoke", minutes=1), 0, seconds=60 * hosts.index(), started=0)
-    print("goes on:", loop._all_go_on(budget, Stop()))
+    print("goes on:", loop._all_go_on(is_used_up=hosts.index() == 1, stop=Stop()))
 """
 
 
