@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # It loads each of its modules on first use, which keeps a command's start quick.
 
 from zero.runtime.intervals import Z_95
 
@@ -50,18 +50,18 @@ def fit(players: int, pairings: Sequence[Pairing], anchor: int) -> tuple[np.ndar
         """Returns the value and its gradient."""
         lead = design @ logits
         total = games @ np.logaddexp(0, lead) - points @ lead
-        return total, design.T @ (games * special.expit(lead) - points)
+        return total, design.T @ (games * scipy.special.expit(lead) - points)
 
     def variances(logits: np.ndarray) -> np.ndarray:
         """Returns the variance that each pairing's points would have without draws, float[P]."""
-        expected = special.expit(design @ logits)
+        expected = scipy.special.expit(design @ logits)
         return games * expected * (1 - expected)
 
     def hessian(logits: np.ndarray) -> np.ndarray:
         return design.T * variances(logits) @ design
 
     start = np.zeros(players - 1)
-    logits = optimize.minimize(
+    logits = scipy.optimize.minimize(
         negative_log_likelihood, start, jac=True, hess=hessian, method="trust-exact"
     ).x
     # The sandwich estimator of the variance: draws make the points vary less than the model says.

@@ -64,7 +64,7 @@ class Rater:
         self._seed = seed
         self._share = share
         self._results: list[Result] = []
-        self.curve = _fit_curve([])
+        self.curve = [Point(0, 0.0, (0.0, 0.0), (0.0, 0.0))]  # The untrained network is rated 0.
         if files.exists(run.ratings):
             with files.reading_json(run.ratings, FORMAT_VERSION) as stored:
                 results = [Result(**result) for result in stored["results"]]

@@ -7,8 +7,8 @@ import os
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax import Array
-from scipy.special import stdtrit
 
 from zero.errors import ZeroError
 from zero.go import position as rules
@@ -83,5 +83,5 @@ def mean_over_games(values: np.ndarray, games: np.ndarray) -> tuple[float, tuple
     if count < 2:
         return mean, (0.0, 1.0)
     error = float(np.linalg.norm(np.bincount(games, values - mean))) / len(values)
-    margin = float(stdtrit(count - 1, 0.975)) * error * math.sqrt(count / (count - 1))
+    margin = float(scipy.special.stdtrit(count - 1, 0.975)) * error * math.sqrt(count / (count - 1))
     return mean, (max(0, mean - margin), min(1, mean + margin))
