@@ -6,18 +6,15 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from zero.alphago.system import AlphaGo
-from zero.arena.match import Entry, Match, most_slots, run_match, slots_for
-from zero.arena.rating import Candidate, Rating, RatingJob
-from zero.arena.results import MatchResult
-from zero.engine import review
 from zero.engine.engine import Engine, EngineConfig
+from zero.engine.evaluator import NetworkEvaluator
 from zero.engine.player import RandomPlayer, SearchPlayer
 from zero.engine.session import Session
 from zero.errors import ZeroError
@@ -28,11 +25,17 @@ from zero.models import load_model
 from zero.nets.model import Model
 from zero.runtime import devices, paths
 from zero.runtime.run_directory import RunDirectory
-from zero.search.config import SCORE_WEIGHT, SearchConfig
+from zero.search.config import SearchConfig
 from zero.search.driver import tree_bytes
 from zero.search.evaluation import Evaluator
 from zero.search.result import SearchResult
 from zero.settings import Settings, setting
+
+# The arena is imported where it is used. It loads SciPy's optimiser, which an engine doesn't need.
+if TYPE_CHECKING:
+    from zero.arena.match import Entry
+    from zero.arena.rating import Candidate, Rating
+    from zero.arena.results import MatchResult
 
 DEFAULT_SIMULATIONS = 32
 DEFAULT_MATCH_GAMES = 100
@@ -57,7 +60,7 @@ def play_match(
     move_seconds: int | None = None,
     processes: int = DEFAULT_PROCESSES,
     out: str | os.PathLike[str] | None = None,
-) -> MatchResult:
+) -> "MatchResult":
     """Plays two entrants against each other, with colours alternating (docs/arena.md).
 
     An entrant is a model, the path of one, "random", "gnugo" or "gtp:COMMAND". `(model, 400)` and
@@ -66,6 +69,8 @@ def play_match(
     A GTP program has `move_seconds` a move and at most `processes` copies. With `out`, each game
     is added to that folder as SGF.
     """
+    from zero.arena.match import Match, run_match, slots_for
+
     limits = _Limits(games=games, move_seconds=move_seconds, processes=processes)
     config = _search_config(simulations, algorithm)
     named = [
@@ -91,13 +96,15 @@ def rate_players(
     move_seconds: int | None = None,
     processes: int = DEFAULT_PROCESSES,
     out: str | os.PathLike[str] | None = None,
-) -> list[Rating]:
+) -> "list[Rating]":
     """Elo ratings in the order of `players`, from `games` in each pairing (docs/arena.md).
 
     Players and terms are as for `play_match`, but a run directory stands for all its kept models.
     `anchor` names the player rated 0, by default the first. With `out`, the games are stored in
     that folder, and those already there are not played again.
     """
+    from zero.arena.rating import RatingJob
+
     if isinstance(players, Model | str | os.PathLike):
         raise ZeroError("players must be a list, such as [run_dir]")
     limits = _Limits(games=games, move_seconds=move_seconds, processes=processes)
@@ -126,30 +133,29 @@ def search_positions(
     model = model if isinstance(model, Model) else load_model(model)
     positions = states.batched_position()
     batch = len(positions.moves)
-    player = _search_player(model, _judging_config(simulations, algorithm), positions.size, batch)
+    # A batched search could remove the utility of the lead from its values only roughly.
+    config = _search_config(simulations, algorithm).replace(score_weight=0)
+    player = _search_player(model, config, positions.size, batch)
     key = jax.random.key(_checked_seed(seed))
     return player.search(positions, key, explore=jnp.zeros(batch, bool))
 
 
-def review_player(model: Model, simulations: int, size: int) -> SearchPlayer:
-    config = _judging_config(simulations, "puct")
-    return _search_player(model, config, size, review.BATCH)
-
-
 def engine_of(model: Model, config: EngineConfig) -> Engine:
     only_size = None if model.network.config.fits_any_board else model.size
-    predict = model.network.predictor(model.variables)
     if isinstance(model, AlphaGo):
-        search = model.search_config(model.mix.leaves)
-        return Engine(Session(predict, config=search, judges=model.judges()), config, only_size)
-    return Engine(Session(predict), config, only_size)
+        session = Session(model.evaluator(), config=model.search_config(model.mix.leaves))
+    else:
+        session = Session(NetworkEvaluator(model.network.predictor(model.variables)))
+    return Engine(session, config, only_size)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _Limits(Settings):
-    games: int = setting(DEFAULT_MATCH_GAMES, "between two players", low=1, high=1_000_000)
-    move_seconds: int | None = setting(None, "for a GTP program's move", low=1)
-    processes: int = setting(DEFAULT_PROCESSES, "of each GTP program", low=1, high=64)
+    games: int = setting(DEFAULT_MATCH_GAMES, "games between two players", low=1, high=1_000_000)
+    move_seconds: int | None = setting(None, "seconds for each move of a GTP program", low=1)
+    processes: int = setting(
+        DEFAULT_PROCESSES, "the most copies of each GTP program", low=1, high=64
+    )
 
 
 class _Named(NamedTuple):
@@ -228,7 +234,9 @@ def _game(named: list[_Named], size: int | None, komi: float | None) -> Go:
     return Go(default.size if size is None else size, default.komi if komi is None else komi)
 
 
-def _entry(named: _Named, game: Go, limits: _Limits) -> Entry:
+def _entry(named: _Named, game: Go, limits: _Limits) -> "Entry":
+    from zero.arena.match import Entry, most_slots
+
     if named.program:
         return Entry(named.name, GtpPlayer(named.program, limits.processes))
     if named.model:
@@ -237,7 +245,9 @@ def _entry(named: _Named, game: Go, limits: _Limits) -> Entry:
     return Entry(named.name, RandomPlayer())
 
 
-def _candidate(named: _Named, game: Go, limits: _Limits) -> Candidate:
+def _candidate(named: _Named, game: Go, limits: _Limits) -> "Candidate":
+    from zero.arena.rating import Candidate
+
     iteration = named.model.iteration if named.model else None
     return Candidate(_entry(named, game, limits), _identity(named), iteration)
 
@@ -266,28 +276,19 @@ def _identity(named: _Named) -> str:
 
 
 def _search_config(simulations: int, algorithm: str) -> SearchConfig:
-    is_paper = algorithm == "paper"
-    return SearchConfig(
-        algorithm=algorithm,
-        simulations=simulations,
-        root_moves=16,
-        opening_moves=0,
-        score_weight=0 if is_paper else SCORE_WEIGHT,
-        pass_lookahead=not is_paper,
-        leaf_symmetries=is_paper,
+    config = SearchConfig(
+        algorithm=algorithm, simulations=simulations, root_moves=16, opening_moves=0
     )
-
-
-def _judging_config(simulations: int, algorithm: str) -> SearchConfig:
-    """For win rates, from which a batched search can take the points' worth only roughly."""
-    return _search_config(simulations, algorithm).replace(score_weight=0)
+    if algorithm == "paper":
+        return config.replace(score_weight=0, pass_lookahead=False, leaf_symmetries=True)
+    return config
 
 
 def _search_player(model: Model, config: SearchConfig, size: int, batch: int) -> SearchPlayer:
     model.require_size(size)
     evaluate: Evaluator = model.network.evaluator(model.variables)
     if isinstance(model, AlphaGo):
-        evaluate, config = model.judges(), model.search_config(config.simulations)
+        evaluate, config = model.evaluator(), model.search_config(config.simulations)
     devices.require_memory({"search trees (simulations)": batch * tree_bytes(config, size)})
     return SearchPlayer(evaluate, config)
 

@@ -7,10 +7,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from zero.alphago.judges import _is_among_the_top
 
 from tests.boards import stack
 from tests.search.test_tree import KEY, PlainNode, contents, middle_game, opinionated
-from zero.alphago.judges import _is_among_the_top
 from zero.go import position as rules
 from zero.search import growing
 from zero.search.config import MixConfig, MixedSearchConfig

@@ -10,7 +10,11 @@ from jax import Array
 
 from zero.nets import patterns
 
-_LOGIT = 3.0  # above all other moves together, so it is played at least 19 times in 20
+_LOGIT = 3.0  # A reply is this far above all moves together, so it is played 19 times in 20.
+
+
+def empty(games: int, size: int) -> Array:
+    return jnp.zeros((games, 2 * size**2, 3), jnp.uint32)
 
 
 def _situation(table: Array, planes: Array, to_play: Array) -> tuple[tuple[Array, Array], Array]:
@@ -31,14 +35,14 @@ def _entry(around: Array, row: Array, reply: Array) -> Array:
 
 
 def remember(table: Array, planes: Array, to_play: Array, logits: Array, is_new: Array) -> Array:
-    """`planes` are the rollout policy's, and `logits` the priors of the nodes."""
+    """Stores each new node's likeliest move. `planes` are the rollout policy's input."""
     (game, row), around = _situation(table, planes, to_play)
     entry = _entry(around, row, logits[:, :-1].argmax(axis=1))
     return table.at[game, jnp.where(is_new, row, table.shape[1])].set(entry, mode="drop")
 
 
 def favour(table: Array, planes: Array, to_play: Array, logits: Array) -> Array:
-    """Makes a stored reply far the likeliest move, where both of its patterns are as they were."""
+    """Makes a stored reply by far the likeliest move, if both of its patterns are unchanged."""
     (game, row), around = _situation(table, planes, to_play)
     stored = table.at[game, row].get(mode="fill", fill_value=0)
     reply = stored[:, 1].astype(jnp.int32)

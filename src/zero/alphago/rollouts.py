@@ -22,16 +22,18 @@ def draw(logits: Array, positions: Position, key: Array) -> Array:
     """A sensible move in each game, int32[B], by the softmax of the logits."""
     size, allowed = positions.size, sensible(positions)[:, :-1]
     logits = jnp.where(allowed, logits[:, :-1], -1e30)
-    odds = (allowed * jnp.exp(logits - logits.max(axis=1, keepdims=True))).reshape(-1, size, size)
+    weights = (allowed * jnp.exp(logits - logits.max(axis=1, keepdims=True))).reshape(
+        -1, size, size
+    )
 
-    def pick(odds: Array, chance: Array) -> Array:
-        running = jnp.sum(odds[:, None] * jnp.tri(size), axis=-1)
+    def pick(weights: Array, chance: Array) -> Array:
+        running = jnp.sum(weights[:, None] * jnp.tri(size), axis=-1)
         return jnp.sum(running < (1 - chance) * running[:, -1:], axis=1)
 
-    # A row and then a point in it take two random numbers, where the Gumbel trick takes P.
-    chances = jax.random.uniform(key, (2, len(odds), 1))
-    row = pick(odds.sum(axis=2), chances[0])
-    column = pick(odds[jnp.arange(len(odds)), row], chances[1])
+    # Drawing a row and then a point in it takes two random numbers. The Gumbel trick takes P.
+    chances = jax.random.uniform(key, (2, len(weights), 1))
+    row = pick(weights.sum(axis=2), chances[0])
+    column = pick(weights[jnp.arange(len(weights)), row], chances[1])
     return jnp.where(allowed.any(axis=1), row * size + column, size * size)
 
 
@@ -40,7 +42,7 @@ def uniform(positions: Position) -> Array:
 
 
 def policy_of(network: Network | None, variables: Variables) -> Policy:
-    """Uniform if there is no network."""
+    """The network's policy, or the uniform one if there is no network."""
     return uniform if network is None else lambda now: network.predict(variables, now).policy_logits
 
 
@@ -48,7 +50,7 @@ def policy_of(network: Network | None, variables: Variables) -> Policy:
 def play_out(policy: Policy, positions: Position, key: Array, history: int = 2) -> Position:
     """The final positions. Like a search tree, a rollout knows only simple ko.
 
-    `history` is the boards that the policy reads.
+    `history` is the number of boards that the policy reads.
     """
 
     def move(carry: tuple[Position, Array]) -> tuple[Position, Array]:

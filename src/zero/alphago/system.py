@@ -7,11 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from zero.alphago.judges import Judges, Part
+from zero.alphago.evaluator import MixedEvaluator, Part
+from zero.alphago.search import MixedSearchConfig
+from zero.alphago.search_config import MixConfig
 from zero.errors import ZeroError
 from zero.nets.model import Model, from_stored, write_stored
 from zero.nets.network import Variables
-from zero.search.config import MixConfig, MixedSearchConfig
 
 PARTS = ("policy", "rollout", "tree", "reinforce", "value")
 
@@ -54,17 +55,13 @@ class AlphaGo(Model):
         value_logit = self.parts["value"].predict(states).value_logit
         return super().predict(states).replace(value_logit=value_logit)
 
-    def judges(self) -> Judges:
+    def evaluator(self) -> MixedEvaluator:
         def part(name: str) -> Part:
             return self.parts[name].network, self.parts[name].variables
 
-        return Judges(self.mix, part(self.mix.prior), part("value"), part("rollout"), np.uint32(0))
+        return MixedEvaluator(
+            self.mix, part(self.mix.prior), part("value"), part("rollout"), np.uint32(0)
+        )
 
     def search_config(self, simulations: int) -> MixedSearchConfig:
-        return MixedSearchConfig(
-            simulations=simulations,
-            leaves=min(simulations, self.mix.leaves),
-            c_puct=self.mix.c_puct,
-            opening_moves=0,
-            mix=self.mix,
-        )
+        return MixedSearchConfig.of(self.mix, simulations)

@@ -1,41 +1,64 @@
 import argparse
+import contextlib
 import json
+import sys
 from pathlib import Path
 
 from zero.cli.show import print_facts, read_and_warn
-from zero.engine import review_formats
-from zero.engine.review import review
+from zero.engine import compiling, review_formats
+from zero.engine.engine import EngineConfig
+from zero.engine.review import assessor, review
 from zero.errors import ZeroError
 from zero.go import Go
 from zero.models import load_model
-from zero.players import review_player
-from zero.runtime import files, process
+from zero.players import engine_of
+from zero.runtime import files, progress
+
+_NO_BAR = contextlib.nullcontext(lambda: None)  # The table's rows show the progress.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="an SGF game record")
-    add("--model", default="default", metavar="M", help="a run or a model file [%(default)s]")
-    add("--simulations", type=int, default=100, metavar="N", help="a position [%(default)s]")
-    add("--komi", type=float, metavar="K", help="[the record's]")
+    add(
+        "--model",
+        default="default",
+        metavar="M",
+        help="the run directory or model file that reviews [%(default)s]",
+    )
+    add(
+        "--simulations",
+        type=int,
+        default=100,
+        metavar="N",
+        help="simulations for each position [%(default)s]",
+    )
+    add("--komi", type=float, metavar="K", help="the komi to judge the game by [the record's]")
     add("--json", action="store_true", help="print the review as JSON")
     add("--sgf", metavar="OUT", help="also write the record, with the review in it, to this file")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    process.configure()
+    compiling.configure()
     record = read_and_warn(arguments.file)
     out = None if arguments.sgf is None else _destination(arguments.sgf, arguments.file)
     game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)
-    player = review_player(load_model(arguments.model), arguments.simulations, game.size)
+    model = load_model(arguments.model)
+    model.require_size(game.size)
+    engine = engine_of(model, EngineConfig(seed=0))
+    assess = assessor(engine, arguments.simulations)
+    if sys.stderr.isatty():
+        print(f"zero: compiling the search for {game.size}x{game.size}", file=sys.stderr)
     if not arguments.json:
         print_facts(record, game.komi)
         print(f"\n{review_formats.TABLE_HEADER}", flush=True)
     moves = []
-    for move in review(record.line, game.komi, player):
-        moves.append(move)
-        if not arguments.json:
-            print(review_formats.table_row(move, game.size), flush=True)
+    with progress.counter("moves", record.line.moves) if arguments.json else _NO_BAR as count:
+        for move in review(record.line, game.komi, assess):
+            moves.append(move)
+            count()
+            if not arguments.json:
+                print(review_formats.table_row(move, game.size), flush=True)
     if arguments.json:
         print(json.dumps(review_formats.as_json(moves, game.size, game.komi)))
     if out:

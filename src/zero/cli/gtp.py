@@ -2,25 +2,34 @@ import argparse
 import contextlib
 
 from zero.cli import flags
+from zero.engine import compiling
 from zero.engine.engine import EngineConfig
 from zero.gtp.server import Server
 from zero.gtp.wire import standard_streams
 from zero.models import load_model
 from zero.players import engine_of
-from zero.runtime import process
 
 _SWITCHES = ("capture_dead", "ponder")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", default="default", metavar="M", help="a run or a model file [%(default)s]")
+    add(
+        "--model",
+        default="default",
+        metavar="M",
+        help="the run directory or model file that plays [%(default)s]",
+    )
     flags.add_settings(parser, EngineConfig(), switches=_SWITCHES)
-    add("--verbose", action="store_true", help="let JAX's messages and faults reach standard error")
+    add(
+        "--verbose",
+        action="store_true",
+        help="show JAX's messages and any tracebacks on standard error",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
-        process.configure()
+        compiling.configure()
         Server(engine_of(load_model(arguments.model), config), wire).serve()

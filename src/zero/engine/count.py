@@ -10,9 +10,10 @@ from collections.abc import Iterator
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy  # It imports `ndimage` on first use, which a first move doesn't need.
 from jax import Array
-from scipy import ndimage
 
+from zero.engine import compiling
 from zero.go import bitboard, scoring
 from zero.go import position as rules
 from zero.go.line import Line
@@ -29,7 +30,7 @@ class Count:
     """Each grid is [size, size]. Owners are 1 for Black and -1 for White."""
 
     dead: np.ndarray  # bool
-    seki: np.ndarray  # bool: live stones beside a point that neither side dares to fill
+    seki: np.ndarray  # bool: live stones beside a point that neither side can safely fill
     area: np.ndarray  # owners, once the dead stones are gone
     ownership: np.ndarray  # the mean owner at the end of the playouts
 
@@ -38,42 +39,59 @@ class Count:
         return self.area * self.ownership < _SURE
 
     def score(self, komi: float) -> float:
-        return float(self.area.sum()) - komi
+        """Black's lead in points."""
+        area, points = self.area.astype(np.int32), np.float32(komi)
+        return round(float(compiling.program(_score, area, points)(area, points)), 4)
 
     def disputed(self, board: np.ndarray, points: list[int]) -> "Count":
-        """With the chains at these points dead where they were alive, and the reverse."""
+        """The count once each chain at these points has changed between dead and alive."""
         dead = self.dead.copy()
         for chain in chains(board):
             dead[chain] ^= np.isin(np.flatnonzero(chain), points).sum() % 2 == 1
-        area = np.asarray(_owners_of(np.where(dead, 0, board)), int)
+        area = _area_without(dead, board)
         return dataclasses.replace(self, dead=dead, area=area)
 
 
 def count(line: Line) -> Count:
-    owners = np.asarray(_play_out(line.position(BLACK, komi=0)))  # [playouts, size, size]
+    position = line.position(BLACK, komi=0)
+    owners = np.asarray(compiling.program(_play_out, position)(position))  # [playouts, size, size]
     ownership, board = owners.mean(axis=0), line.board
-    by_shared_point = ndimage.binary_dilation((board == 0) & ((owners == 0).mean(axis=0) > 0.5))
+    by_shared_point = scipy.ndimage.binary_dilation(
+        (board == 0) & ((owners == 0).mean(axis=0) > 0.5)
+    )
     dead, seki = np.zeros((2, *board.shape), bool)
     for chain in chains(board):
         dead[chain] = (ownership * board)[chain].mean() < 0
         seki[chain] = by_shared_point[chain].any()
-    area = np.asarray(_owners_of(np.where(dead, 0, board)), int)
+    area = _area_without(dead, board)
     return Count(dead, seki & ~dead, area, ownership)
 
 
 def chains(board: np.ndarray) -> Iterator[np.ndarray]:
-    """Each as bool[size, size]."""
+    """Yields each chain of stones as bool[size, size]."""
     for stone in (1, -1):
-        labels, number = ndimage.label(board == stone)
+        labels, number = scipy.ndimage.label(board == stone)
         yield from (labels == label for label in range(1, number + 1))
 
 
-@jax.jit
-def _owners_of(board: Array) -> Array:
-    return scoring.ownership(scoring.areas(bitboard.pack(jnp.stack([board > 0, board < 0]))))
+def _area_without(dead: np.ndarray, board: np.ndarray) -> np.ndarray:
+    alive = np.where(dead, 0, board).astype(np.int32)
+    return np.asarray(compiling.program(_owners, alive)(alive), int)
 
 
-@jax.jit
+def _by_colour(grid: Array) -> Array:
+    """Black's points and White's, uint32[2, size]."""
+    return bitboard.pack(jnp.stack([grid > 0, grid < 0]))
+
+
+def _owners(board: Array) -> Array:
+    return scoring.ownership(scoring.areas(_by_colour(board)))
+
+
+def _score(area: Array, komi: Array) -> Array:
+    return scoring.score(_by_colour(area), komi)
+
+
 def _play_out(position: Position) -> Array:
     """The final owners in each playout. Each colour starts half of them."""
     size = position.size
@@ -84,26 +102,26 @@ def _play_out(position: Position) -> Array:
         return jnp.any(carry[0].passes < 2) & (carry[2] < 3 * size * size)
 
     def move(carry: tuple[Position, Array, Array]) -> tuple[Position, Array, Array]:
-        games, shunned, turn = carry
+        games, avoided, turn = carry
         keys = jax.random.split(jax.random.key(turn), _PLAYOUTS)
-        return *jax.vmap(_try_move)(games, shunned, keys), turn + 1
+        return *jax.vmap(_try_move)(games, avoided, keys), turn + 1
 
-    shunned = jnp.zeros((_PLAYOUTS, 2, size), jnp.uint32)
-    games, _, _ = jax.lax.while_loop(goes_on, move, (games, shunned, jnp.int32(0)))
+    avoided = jnp.zeros((_PLAYOUTS, 2, size), jnp.uint32)
+    games, _, _ = jax.lax.while_loop(goes_on, move, (games, avoided, jnp.int32(0)))
     return jax.vmap(lambda stones: scoring.ownership(scoring.areas(stones)))(games.boards[:, 0])
 
 
-def _try_move(position: Position, shunned: Array, key: Array) -> tuple[Position, Array]:
+def _try_move(position: Position, avoided: Array, key: Array) -> tuple[Position, Array]:
     """Plays a random move that fills no eye of the mover's, or passes if there is none.
 
-    A move that puts a large chain into atari is taken back, and joins the mover's `shunned`
+    A move that puts a large chain into atari is taken back, and joins the mover's `avoided`
     points, uint32[2, size], until the next capture.
     """
     size, colour = position.size, position.to_play
     own, other = rules.mover_first(position.boards[0], colour)
     # An eye has nothing around it but friends that are in no danger.
     points = bitboard.adjacent(
-        bitboard.complement(own & ~position.atari), rules.legal_points(position) & ~shunned[colour]
+        bitboard.complement(own & ~position.atari), rules.legal_points(position) & ~avoided[colour]
     )
     captures, escapes = bitboard.unpack(
         bitboard.adjacent(jnp.stack([other, own]) & position.atari, points)
@@ -118,7 +136,7 @@ def _try_move(position: Position, shunned: Array, key: Array) -> tuple[Position,
     has_captured = jnp.any(after.boards[0, 1 - colour] != other)
     in_atari = bitboard.count(bitboard.flood(stone & after.atari, after.boards[0, colour]))
     is_blunder = ~has_captured & (in_atari > _LARGEST_SACRIFICE)
-    shunned = shunned.at[colour].set(shunned[colour] | jnp.where(is_blunder, stone, 0))
+    avoided = avoided.at[colour].set(avoided[colour] | jnp.where(is_blunder, stone, 0))
     stays = is_blunder | (position.passes >= 2)
     after = jax.tree.map(lambda old, new: jnp.where(stays, old, new), position, after)
-    return after, jnp.where(has_captured, 0, shunned)
+    return after, jnp.where(has_captured, 0, avoided)

@@ -1,19 +1,21 @@
 """A game judged move by move: who is winning, what was best, and what each move cost."""
 
 import dataclasses
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 
-import jax
-import jax.numpy as jnp
-import numpy as np
-
-from zero.engine.player import SearchPlayer
+from zero.engine.engine import Engine
+from zero.errors import ZeroError
 from zero.go.line import Line
 from zero.go.position import BLACK
+from zero.search.config import MAX_SIMULATIONS
 
-BATCH = 16  # Positions searched at once. It is fixed, so that one compilation serves every game.
+# Takes a board, the colour to move and the komi. Returns the best action and the mover's win rate.
+Assessor = Callable[[Line, int, float], tuple[int, float]]
 
-_Turn = tuple[Line, int]  # a position, and the colour to move in it
+# A review's searches are short, so they fill the network's batch from their first step.
+_LEAVES = 8
+_FEWEST_STEPS = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,20 +30,15 @@ class MoveReview:
     loss: float  # how far the mover's win rate fell; 0 for the best move
 
 
-def review(line: Line, komi: float, player: SearchPlayer) -> Iterator[MoveReview]:
-    """Reviews the moves that led to `line`, and gives each as soon as it is known."""
-    played = [(step.previous, step.move, step) for step in line.backwards()][::-1]
-    moves = [(before, move, after) for before, move, after in played if before and move]
+def review(line: Line, komi: float, assess: Assessor) -> Iterator[MoveReview]:
+    """Reviews the moves that led to `line`, and yields each as soon as it is known."""
     # One move's result is the next one's start, unless stones were set up or a colour moved twice.
-    pairs = [((before, move.colour), (after, 1 - move.colour)) for before, move, after in moves]
-    searches = _search(list(dict.fromkeys(turn for pair in pairs for turn in pair)), komi, player)
-    found: dict[_Turn, tuple[int, float]] = {}
-    for (_, move, after), (start, end) in zip(moves, pairs, strict=True):
-        while end not in found:
-            turn, action, win_rate = next(searches)
-            found[turn] = action, win_rate
-        best_action, rate_before = found[start]
-        rate_after = 1 - found[end][1]
+    assess = functools.lru_cache(maxsize=1)(assess)
+    for after in reversed(list(line.backwards())):
+        if (before := after.previous) is None or (move := after.move) is None:
+            continue
+        best_action, rate_before = assess(before, move.colour, komi)
+        rate_after = 1 - assess(after, 1 - move.colour, komi)[1]
         yield MoveReview(
             number=after.moves,
             colour=move.colour,
@@ -52,15 +49,19 @@ def review(line: Line, komi: float, player: SearchPlayer) -> Iterator[MoveReview
         )
 
 
-def _search(
-    turns: list[_Turn], komi: float, player: SearchPlayer
-) -> Iterator[tuple[_Turn, int, float]]:
-    """Each turn, with its best action and the mover's win rate."""
-    for start in range(0, len(turns), BATCH):
-        batch = turns[start : start + BATCH]
-        positions = [line.position(colour, komi) for line, colour in batch]
-        positions += positions[-1:] * (BATCH - len(batch))
-        stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *positions)
-        result = player.search(stacked, jax.random.key(0), jnp.zeros(BATCH, bool))
-        win_rates = np.clip((1 + np.asarray(result.value)) / 2, 0, 1)  # [BATCH]
-        yield from zip(batch, result.action.tolist(), win_rates.tolist(), strict=False)
+def assessor(engine: Engine, simulations: int) -> Assessor:
+    """Searches each position until it has `simulations` visits, those that it inherits included."""
+    if not 1 <= simulations <= MAX_SIMULATIONS:
+        raise ZeroError(
+            f"simulations must be at least 1 and at most {MAX_SIMULATIONS}, not {simulations}"
+        )
+    session, leaves = engine.session, min(_LEAVES, simulations // _FEWEST_STEPS)
+
+    def assess(line: Line, colour: int, komi: float) -> tuple[int, float]:
+        engine.start(line, colour, komi)
+        while (left := simulations - int(session.visits.sum())) > 0:
+            session.advance(most=left, fewest=leaves)
+        best = session.candidates()[0]
+        return best.action, best.win_rate
+
+    return assess

@@ -41,11 +41,12 @@ def transform_position(position: Position, symmetry: Array) -> Position:
     return position.replace(**sets)
 
 
-def hashed(positions: Position, salt: Array) -> Array:
-    """A symmetry for each of B positions, int32[B]. `salt` is uint32[] or uint32[B].
+def hashed(positions: Position, symmetry_seed: Array) -> Array:
+    """A symmetry for each of B positions, int32[B].
 
-    The top three bits of a multiplicative hash are as good as a random draw, and need no key.
+    `symmetry_seed` is uint32[] or uint32[B]. The top three bits of a multiplicative hash are as
+    good as a random draw, and need no key.
     """
     stones = positions.boards[:, 0].reshape(len(positions.moves), -1)
-    digest = stones @ (2 * jnp.arange(stones.shape[1], dtype=jnp.uint32) + 1) + salt
+    digest = stones @ (2 * jnp.arange(stones.shape[1], dtype=jnp.uint32) + 1) + symmetry_seed
     return (digest * jnp.uint32(0x9E3779B1) >> 29).astype(jnp.int32)

@@ -19,7 +19,7 @@ from zero.gtp.table import Table
 from zero.gtp.wire import MAX_LINE_BYTES, Request, Wire
 from zero.gtp.words import Words
 
-_PONDER_VISITS = 200_000  # So that an engine left at the board lets its machine rest.
+_PONDER_VISITS = 200_000  # An engine that is left waiting stops searching after these.
 _NEW_GAME = ("boardsize", "clear_board", "loadsgf")
 _CLOCK = ("time_settings", "kgs-time_settings")
 _TABLE = (
@@ -36,6 +36,7 @@ class Server:
         self._number = ""  # the id of the request in hand
         self._is_answer_open = False
         self._has_quit = False
+        self._sizes_prepared: set[int] = set()
         self._last_moved: Line | None = None  # the board after the engine's own move
         # Lizzie warns unless the version's second field is Leela Zero's 15 or more.
         version = f"0.17.0+zero.{importlib.metadata.version('zero-go')}"
@@ -58,7 +59,7 @@ class Server:
         }
 
     def serve(self) -> None:
-        """Until `quit`, or the end of the input."""
+        """Answers commands until `quit` or the end of the input."""
         for request in self._wire.requests():
             self._answer(request)
             if self._has_quit:
@@ -74,7 +75,7 @@ class Server:
             raise
         except ZeroError as error:
             sign, text = "?", " ".join(str(error).split())
-        except Exception as error:  # The game outlives a fault of ours.
+        except Exception as error:  # A bug in one command must not end the game.
             traceback.print_exc()
             sign, text = "?", f"internal error ({type(error).__name__}); --verbose shows more"
         if not self._is_answer_open:
@@ -91,9 +92,17 @@ class Server:
         if request.name in _NEW_GAME:
             self._engine.new_game()
         has_clock = self._table.clocks[BLACK].is_running or self._engine.config.seconds is not None
-        if has_clock and request.name in _NEW_GAME + _CLOCK:  # No clock runs yet.
+        if has_clock and request.name in _NEW_GAME + _CLOCK:  # The clock hasn't started yet.
+            self._prepare()
             self._engine.compile(self._table.size)
         return answer
+
+    def _prepare(self) -> None:
+        """Starts to compile for this board, and says why the next answer will be slow."""
+        if (size := self._table.size) not in self._sizes_prepared:
+            self._wire.notify(f"compiling the search for {size}x{size}")
+            self._engine.prepare(size)
+            self._sizes_prepared.add(size)
 
     def _known_command(self, words: Words) -> str:
         return _constant(str(words.word("a command") in self._commands).lower(), words)
@@ -115,6 +124,7 @@ class Server:
         reporter: "_Reporter | None" = None,
     ) -> str:
         table, started = self._table, time.monotonic()
+        self._prepare()
         clock = table.clocks[colour]
         action = self._engine.choose(
             table.line,
@@ -155,6 +165,7 @@ class Server:
         analysis = Analysis.parse(words, is_kata, table.size, table.line.to_play)
         self._wire.write(f"={self._number}\n")
         self._is_answer_open = True
+        self._prepare()
         ownership = None
         if "ownership" in analysis.switches:
             position = self._engine.position(table.line, analysis.colour, table.komi_points)

@@ -22,7 +22,7 @@ class Request(NamedTuple):
 
 
 def parse(line: bytes) -> Request | None:
-    """None for a line that holds no command."""
+    """Returns None for a line that holds no command."""
     text = _CONTROL.sub("", line.decode("utf-8-sig", "surrogateescape"))
     words = _WORD.findall(text.partition("#")[0])
     if not words:
@@ -32,10 +32,12 @@ def parse(line: bytes) -> Request | None:
 
 
 class Wire:
-    """A thread reads ahead, so that a search can ask whether anything has come."""
+    """A thread reads ahead, so that a search can ask whether any input has arrived."""
 
-    def __init__(self, source: IO[bytes], sink: IO[bytes]) -> None:
-        self._sink = sink
+    def __init__(
+        self, source: IO[bytes], sink: IO[bytes], notices: IO[bytes] | None = None
+    ) -> None:
+        self._sink, self._notices = sink, notices
         self._lines: queue.Queue[bytes] = queue.Queue(maxsize=256)
         threading.Thread(target=self._read_ahead, args=(source,), daemon=True).start()
 
@@ -48,7 +50,7 @@ class Wire:
         self._lines.put(b"")
 
     def has_input(self) -> bool:
-        """Any line counts, and so does the end of the input."""
+        """Whether a line, or the end of the input, is waiting."""
         return not self._lines.empty()
 
     def requests(self) -> Iterator[Request]:
@@ -58,21 +60,29 @@ class Wire:
         self._sink.write(text.encode(errors="replace"))
         self._sink.flush()
 
+    def notify(self, text: str) -> None:
+        """Tells the user something that is no part of the protocol, if there is a way to."""
+        if self._notices is not None:
+            with contextlib.suppress(OSError):
+                self._notices.write(f"zero: {text}\n".encode())
+
 
 @contextlib.contextmanager
 def standard_streams(is_verbose: bool) -> Iterator[Wire]:
     """Takes standard output for GTP alone, from Python and from the libraries beneath it.
 
-    Whatever else is printed goes to standard error, and that goes nowhere unless `is_verbose`:
-    Lizzie reads it as protocol.
+    Whatever libraries print is dropped, or goes to standard error if `is_verbose`. The engine's own
+    notices go there too, unless it is the pipe that carries the answers, as it is under Lizzie.
     """
     output, errors = os.dup(1), os.dup(2)
+    can_notify = is_verbose or os.isatty(errors) or not os.path.sameopenfile(output, errors)
+    notices = os.fdopen(errors, "wb", buffering=0) if can_notify else None
     with open(os.devnull, "wb") as nowhere:
         for stream in (1, 2):
             os.dup2(errors if is_verbose else nowhere.fileno(), stream)
     try:
         # The input stays open: its thread may be reading until the process ends.
-        yield Wire(os.fdopen(os.dup(0), "rb"), os.fdopen(output, "wb", buffering=0))
+        yield Wire(os.fdopen(os.dup(0), "rb"), os.fdopen(output, "wb", buffering=0), notices)
     finally:
         sys.stderr.flush()
         os.dup2(errors, 2)

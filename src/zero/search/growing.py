@@ -1,9 +1,11 @@
-"""A search in steps, to keep its tree or to race a clock: `begin`, `grow`, then `conclude`.
+"""A search in stages, for callers that keep its tree or watch a clock: `begin`, `grow`, `conclude`.
 
-B is the batch, and A the actions.
+A step of `grow` is `select` and then `evaluate_and_back_up`. The engine calls those two itself, so
+that it can run the network between them. B is the games, K the leaves of each, and A the actions.
 """
 
 import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,18 +13,20 @@ from flax import struct
 from jax import Array
 
 from zero.go.position import Position
+from zero.search import simulation
 from zero.search import tree as trees
-from zero.search.config import MixConfig, MixedSearchConfig, SearchConfig
+from zero.search.config import SearchConfig
 from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator, judge
+from zero.search.expansion import expansion_for
 from zero.search.result import SearchResult, result_at
 from zero.search.selection import Plan, rule_for
-from zero.search.simulation import simulate
+from zero.search.simulation import Selection
 from zero.search.tree import Edges, Tree
 
-# For programs that search. On a CPU, XLA would hand each small read of a large tree to a pool of
-# threads, and split each sum over a node's moves in two. Both cost more than they save.
-_SLOW_PASSES = "cpu-parallel-task-assigner,tree_reduction_rewriter"
-jit = functools.partial(jax.jit, compiler_options={"xla_disable_hlo_passes": _SLOW_PASSES})
+# On a CPU, XLA would hand each small read of a large tree to a pool of threads, and split each
+# sum over a node's moves in two. Both cost more than they save, so searches compile without them.
+COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner,tree_reduction_rewriter"}
+jit = functools.partial(jax.jit, compiler_options=COMPILER_OPTIONS)
 
 
 class Search(struct.PyTreeNode):
@@ -30,13 +34,10 @@ class Search(struct.PyTreeNode):
 
     tree: Tree
     plan: Plan
+    memory: Any = None  # what the `Expansion` keeps from step to step
 
     def root(self) -> Edges:
         return jax.vmap(Tree.node)(self.tree, self.tree.root)
-
-
-def _mix(config: SearchConfig) -> MixConfig | None:
-    return config.mix if isinstance(config, MixedSearchConfig) else None
 
 
 def begin(
@@ -44,14 +45,14 @@ def begin(
     positions: Position,
     key: Array,
     config: SearchConfig,
-    explore: Array,
+    explore: Array | None,
     earlier: Search | int,
     allowed: Array | None = None,
 ) -> Search:
     """Evaluates the roots.
 
-    `earlier` is a search to keep the subtrees of, or else the most nodes that a new tree holds.
-    `allowed`, bool[B, A], narrows the first move; it is ignored where it leaves none.
+    `earlier` is a search whose subtrees are kept, or else the capacity of a new tree in nodes.
+    `allowed`, bool[B, A], restricts the first move. It is ignored where it leaves no legal move.
     """
     evaluations = judge(evaluate, config, positions)
     if allowed is not None:
@@ -65,20 +66,26 @@ def begin_from(
     evaluations: Evaluation,
     key: Array,
     config: SearchConfig,
-    explore: Array,
+    explore: Array | None,
     earlier: Search | int,
 ) -> Search:
+    """`begin`, for roots that have been evaluated already."""
     if isinstance(earlier, Search):
-        tree = jax.vmap(trees.reroot)(earlier.tree, positions, evaluations)
+        tree, memory = jax.vmap(trees.reroot)(earlier.tree, positions, evaluations), earlier.memory
     else:
-        plant = functools.partial(trees.plant, capacity=earlier, mix=_mix(config))
+        expansion = expansion_for(config)
+        plant = functools.partial(trees.plant, capacity=earlier, statistics=expansion.statistics)
         tree = jax.vmap(plant)(positions, evaluations)
-    return Search(tree, plan_for(jax.vmap(Tree.node)(tree, tree.root), key, config, explore))
+        memory = expansion.initial_memory(positions, key)
+    root = jax.vmap(Tree.node)(tree, tree.root)
+    return Search(tree, plan_for(root, key, config, explore), memory)
 
 
-def plan_for(root: Edges, key: Array, config: SearchConfig, explore: Array) -> Plan:
-    seed = jax.random.bits(key, explore.shape, jnp.uint32) if _mix(config) else None
-    return Plan(rule_for(config).noise(key, root.legal, explore), root.visits, seed)
+def plan_for(root: Edges, key: Array, config: SearchConfig, explore: Array | None) -> Plan:
+    """`explore`, bool[B], says which roots get noise. None gives none, and compiles faster."""
+    if explore is None:
+        return Plan(jnp.zeros_like(root.log_prior), root.visits)
+    return Plan(rule_for(config).noise(key, root.legal, explore), root.visits)
 
 
 def grow(
@@ -86,16 +93,29 @@ def grow(
 ) -> Search:
     """Runs this many more simulations in every game, `config.leaves` at a time.
 
-    Gumbel plans for `config.simulations` since `begin`, and must not be grown further.
+    Gumbel search plans for `config.simulations` since `begin`, and must not be grown further.
     """
     leaves = config.leaves
 
-    def step(number: Array, tree: Tree) -> Tree:
-        is_wanted = number * leaves + jnp.arange(leaves) < simulations
-        return simulate(evaluate, config, tree, begun.plan, is_wanted)
+    def step(number: Array, search: Search) -> Search:
+        search, selection = select(search, config, simulations - number * leaves)
+        return evaluate_and_back_up(evaluate, search, config, selection)
 
-    steps = (simulations + leaves - 1) // leaves
-    return begun.replace(tree=jax.lax.fori_loop(0, steps, step, begun.tree))
+    return jax.lax.fori_loop(0, (simulations + leaves - 1) // leaves, step, begun)
+
+
+def select(search: Search, config: SearchConfig, simulations: Array) -> tuple[Search, Selection]:
+    """Selects this many leaves in every game, or K if that is fewer. They come first of the K."""
+    is_wanted = jnp.arange(config.leaves) < simulations
+    tree, selection = simulation.select(rule_for(config), search.tree, search.plan, is_wanted)
+    return search.replace(tree=tree), selection
+
+
+def evaluate_and_back_up(
+    evaluate: Evaluator, search: Search, config: SearchConfig, selection: Selection
+) -> Search:
+    outcomes, memory = expansion_for(config).evaluate(evaluate, selection.leaves, search.memory)
+    return search.replace(tree=simulation.back_up(search.tree, selection, outcomes), memory=memory)
 
 
 def conclude(grown: Search, config: SearchConfig) -> SearchResult:

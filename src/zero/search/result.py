@@ -18,12 +18,13 @@ class SearchResult(struct.PyTreeNode):
     value: Array  # float32[B]: the visited moves' values, weighted by that policy
     visits: Array  # int32[B, A]
     network_value: Array  # float32[B]: the value before any search; 1 where passing wins
-    best_value: Array  # float32[B]: of the best move alone
+    best_value: Array  # float32[B]: the value of the best move alone
 
 
 def result_at(root: Edges, plan: Plan, config: SearchConfig) -> SearchResult:
-    action, policy = jax.vmap(rule_for(config).conclude)(root, plan)
-    return with_values(action, policy, root.visits, root.values, root.network_value)
+    rule = rule_for(config)
+    action, policy = jax.vmap(rule.conclude)(root, plan)
+    return with_values(action, policy, root.visits, jax.vmap(rule.values)(root), root.network_value)
 
 
 def with_values(

@@ -1,6 +1,7 @@
-"""The rules that steer a search: Gumbel and PUCT. Each function sees one node; A is the actions."""
+"""Select: the rules that steer a search. Each function sees one node, and A is the actions."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Protocol
 
@@ -10,7 +11,7 @@ import mctx
 from flax import struct
 from jax import Array
 
-from zero.search.config import MixedSearchConfig, SearchConfig
+from zero.search.config import SearchConfig
 from zero.search.evaluation import ILLEGAL
 from zero.search.tree import Edges
 
@@ -22,10 +23,11 @@ class Plan(struct.PyTreeNode):
 
     noise: Array  # float32[A]
     inherited: Array  # int32[A]: visits from earlier searches
-    seed: Array | None = None  # uint32[]: of the 2016 search's rollouts
 
 
 class Rule(Protocol):
+    """The search's selection callback. A config of another class registers one with `rule_for`."""
+
     def noise(self, key: Array, legal: Array, explore: Array) -> Array:
         """`Plan.noise`, for a batch of roots: [B, A]."""
 
@@ -38,13 +40,15 @@ class Rule(Protocol):
         `node` may leave out untried moves other than the likeliest; `unlisted` is their prior.
         """
 
+    def values(self, node: Edges) -> Array:
+        """Q, or 0 for an unvisited move, [A]."""
+
     def conclude(self, root: Edges, plan: Plan) -> tuple[Array, Array]:
         """The move to play, and the improved policy, [A]."""
 
 
+@functools.singledispatch
 def rule_for(config: SearchConfig) -> Rule:
-    if isinstance(config, MixedSearchConfig):
-        return MixedPuct(config)
     rules: dict[str, Callable[[SearchConfig], Rule]] = {
         "gumbel": Gumbel,
         "puct": Puct,
@@ -94,8 +98,11 @@ class Puct:
         tried = jnp.sum(prior, where=visits > 0)
         return node_value - self.config.unvisited_penalty * jnp.sqrt(tried)
 
+    def values(self, node: Edges) -> Array:
+        return node.values
+
     def conclude(self, root: Edges, plan: Plan) -> tuple[Array, Array]:
-        return most_visited(root.visits, root.values), root.visits / jnp.sum(root.visits)
+        return most_visited(root.visits, self.values(root)), root.visits / jnp.sum(root.visits)
 
 
 class PaperPuct(Puct):
@@ -116,22 +123,10 @@ class PaperPuct(Puct):
         return self.config.c_puct * prior * jnp.sqrt(jnp.maximum(jnp.sum(n), 1e-8)) / (1 + n)
 
 
-class MixedPuct(PaperPuct):
-    """The 2016 AlphaGo's rule (Silver et al. 2016)."""
-
-    config: MixedSearchConfig
-
-    def scores(self, node: Edges, prior: Array) -> Array:
-        """Q(s, a) + c_puct P(s, a) sqrt(sum_b N_r(s, b)) / (1 + N_r(s, a))."""
-        lost = self.config.mix.virtual_loss * node.pending.astype(jnp.int32)
-        n = node.visits + lost
-        return node.mixed_with((node.total - lost) / jnp.maximum(n, 1)) + self.u(n, prior)
-
-
 def _with_virtual_loss(node: Edges) -> tuple[Array, Array]:
     """N and Q. A simulation under way counts as a lost one, so that the next goes elsewhere."""
     visits = node.visits + node.pending
-    loss = jnp.minimum(-1, node.values)  # With `score_weight`, a move can be worth less.
+    loss = jnp.minimum(-1, node.values)  # With `score_weight`, a value can be below -1.
     return visits, (node.total + loss * node.pending) / jnp.maximum(visits, 1)
 
 
@@ -139,7 +134,7 @@ def _with_virtual_loss(node: Edges) -> tuple[Array, Array]:
 class Gumbel:
     """Sequential halving among sampled moves (Danihelka et al. 2022), by mctx's own functions.
 
-    Simulations under way count as visits but not as losses, which would decide the halving.
+    Simulations under way count as visits only, because virtual losses would decide the halving.
     """
 
     config: SearchConfig
@@ -184,6 +179,9 @@ class Gumbel:
         improved = weights / (jnp.sum(weights) + jnp.exp(unlisted_logit - top))
         visits = node.visits + node.pending
         return argmax(jnp.where(node.legal, improved - visits / (1 + jnp.sum(visits)), -jnp.inf))
+
+    def values(self, node: Edges) -> Array:
+        return node.values
 
     def conclude(self, root: Edges, plan: Plan) -> tuple[Array, Array]:
         """The best of the moves that survived the halving, and softmax(logits + sigma)."""

@@ -1,12 +1,12 @@
-"""One step of a search: K simulations in each of B games descend, are evaluated, and back up.
+"""One step of a search: select K leaves in each of B games, expand and evaluate them, back up.
 
 The loops here are written over the whole batch. Under `vmap`, a loop would copy every tree at
-every level, to keep the games that had finished as they were.
+every level, in order to leave the games that had finished unchanged.
 """
 
 import functools
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,12 +15,10 @@ from jax import Array
 
 from zero.go import position as rules
 from zero.go.position import Position
-from zero.search import mixed
 from zero.search import tree as trees
-from zero.search.config import MixedSearchConfig, SearchConfig
-from zero.search.evaluation import Evaluator, judge
-from zero.search.selection import Plan, Rule, rule_for
-from zero.search.tree import NONE, Edges, Tree
+from zero.search.expansion import Leaves, Outcomes
+from zero.search.selection import Plan, Rule
+from zero.search.tree import NONE, Tree
 
 
 class Walkers(struct.PyTreeNode):
@@ -31,71 +29,43 @@ class Walkers(struct.PyTreeNode):
     is_walking: Array  # bool[K]
 
 
-def simulate(
-    evaluate: Evaluator, config: SearchConfig, tree: Tree, plan: Plan, is_wanted: Array
-) -> Tree:
-    """Runs the simulations that `is_wanted`, bool[K], picks: one network call for all games."""
-    rule = rule_for(config)
+class Selection(NamedTuple):
+    """The simulations that are under way."""
+
+    walkers: Walkers  # [B, K]: on the last edges of their paths, ready to walk back up
+    leaves: Leaves
+
+
+def select(rule: Rule, tree: Tree, plan: Plan, is_wanted: Array) -> tuple[Tree, Selection]:
+    """Takes each simulation that `is_wanted`, bool[K], to a leaf, adding virtual losses."""
     tree, walkers = jax.vmap(functools.partial(_leave_root, rule, is_wanted))(tree, plan)
-    tree, leaves = _while_walking(functools.partial(_descend, rule), tree, walkers)
+    tree, walkers = _while_walking(functools.partial(_descend, rule), tree, walkers)
+    walkers = walkers.replace(is_walking=jnp.broadcast_to(is_wanted, walkers.node.shape))
+    leaves = jax.vmap(_leaves)(tree, walkers)
+    return tree, Selection(walkers, jax.tree.map(lambda x: jax.lax.collapse(x, 0, 2), leaves))
 
-    parents = jax.vmap(_parents)(tree, leaves.node)
-    positions = jax.vmap(jax.vmap(rules.play))(parents, leaves.action)  # [B, K, ...]
-    flat = jax.tree.map(lambda array: jax.lax.collapse(array, 0, 2), positions)
 
-    def by_game(judged: Any) -> Any:
-        return jax.tree.map(lambda x: x.reshape(*leaves.node.shape, *x.shape[1:]), judged)
-
-    # Walkers that meet on one edge all count its value, but make one node.
-    is_first = is_wanted & ~jax.vmap(_shares_edge)(leaves)
-    sign, valued = rules.mover_sign(positions), None
-    if isinstance(config, MixedSearchConfig):
-        judges = cast(mixed.Judges, evaluate)
-        tree, verdicts = _judge_mixed(judges, config, tree, plan, leaves, flat, is_first.ravel())
-        evaluations, is_new, is_valued, value = by_game(verdicts)
-        valued = is_valued, evaluations.value * sign
-    else:
-        evaluations = by_game(judge(evaluate, config, flat))
-        is_new, value = is_first & ~rules.is_terminal(positions), evaluations.value
+def back_up(tree: Tree, selection: Selection, outcomes: Outcomes) -> Tree:
+    """Adds the expanded leaves to the tree, and each leaf's value to every edge on its path."""
+    walkers = selection.walkers
+    positions, (evaluations, is_expanded, statistics) = jax.tree.map(
+        lambda x: x.reshape(*walkers.node.shape, *x.shape[1:]),  # [B, K, ...]
+        (selection.leaves.positions, outcomes),
+    )
     tree = jax.vmap(trees.add_nodes)(
-        tree, leaves.node, leaves.action, positions, evaluations, is_new
+        tree, walkers.node, walkers.action, positions, evaluations, is_expanded
     )
-
+    black_values = evaluations.value * rules.mover_sign(positions)
     leads = None if evaluations.lead is None else trees.lead_moments(positions, evaluations.lead)
-    walkers = leaves.replace(is_walking=jnp.broadcast_to(is_wanted, leaves.node.shape))
-    return _while_walking(_back_up, tree, walkers, value * sign, leads, valued)[0]
-
-
-def _judge_mixed(
-    judges: mixed.Judges,
-    config: MixedSearchConfig,
-    tree: Tree,
-    plan: Plan,
-    leaves: Walkers,
-    positions: Position,
-    is_first: Array,
-) -> tuple[Tree, mixed.Verdicts]:
-    games = jnp.arange(len(tree.root))
-    edges = jax.tree.map(
-        lambda tally: tally[games[:, None], leaves.node, leaves.action].ravel(),
-        tree.edges.replace(network_value=None),
-    )
-    so_far = tree.edges.visits[games, tree.root].sum()  # Gives each step rollouts of its own.
-    key = jax.random.fold_in(jax.random.key(jnp.sum(jnp.asarray(plan.seed))), so_far)
-    found = mixed.judge_leaves(judges, config, positions, edges, is_first, key, tree.replies)
-    if tree.replies is not None:
-        logits = found.evaluations.logits
-        replies = judges.with_replies(tree.replies, positions, logits, found.is_expanded)
-        tree = tree.replace(replies=replies)
-    return tree, found
+    return _while_walking(_ascend, tree, walkers, black_values, leads, statistics)[0]
 
 
 def _while_walking(
-    step: Callable[..., tuple[Tree, Walkers]], tree: Tree, walkers: Walkers, *loads: Any
+    step: Callable[..., tuple[Tree, Walkers]], tree: Tree, walkers: Walkers, *arguments: Any
 ) -> tuple[Tree, Walkers]:
     return jax.lax.while_loop(
         lambda carry: jnp.any(carry[1].is_walking),
-        lambda carry: jax.vmap(step)(*carry, *loads),
+        lambda carry: jax.vmap(step)(*carry, *arguments),
         (tree, walkers),
     )
 
@@ -116,10 +86,10 @@ def _leave_root(rule: Rule, is_wanted: Array, tree: Tree, plan: Plan) -> tuple[T
 
 
 def _descend(rule: Rule, tree: Tree, walkers: Walkers) -> tuple[Tree, Walkers]:
-    """Moves walkers down a level, until each is on an edge with no child.
+    """Moves walkers down a level. A walker stops on an edge that has no child.
 
-    Of those that would enter one node, only the first does. So each sees the virtual losses of
-    all before it, just as if they had gone down one by one.
+    If several would enter one node, only the first does so in this turn. Each therefore sees the
+    virtual losses of all the earlier ones, just as if they had descended one by one.
     """
     child = tree.children[walkers.node, walkers.action]
     moves = walkers.is_walking & ~_shares_edge(walkers)
@@ -133,9 +103,19 @@ def _descend(rule: Rule, tree: Tree, walkers: Walkers) -> tuple[Tree, Walkers]:
     )
 
 
-def _parents(tree: Tree, nodes: Array) -> Position:
-    # A lone row would be read lazily, while its child is written, and XLA would copy the tree
-    # to allow that. So one more is fetched.
+def _leaves(tree: Tree, walkers: Walkers) -> Leaves:
+    edges, node, action = tree.edges, walkers.node, walkers.action
+    return Leaves(
+        positions=jax.vmap(rules.play)(_positions_at(tree, node), action),
+        is_first=walkers.is_walking & ~_shares_edge(walkers),
+        visits=edges.visits[node, action] + edges.pending[node, action],
+        statistics=None if edges.statistics is None else edges.statistics[node, :, action],
+    )
+
+
+def _positions_at(tree: Tree, nodes: Array) -> Position:
+    # XLA would read a single row lazily, while its child is being written, and would copy the
+    # whole tree to allow that. Fetching one more row prevents it.
     return jax.tree.map(lambda array: array[:-1], tree.position(jnp.append(nodes, tree.root)))
 
 
@@ -145,30 +125,20 @@ def _shares_edge(walkers: Walkers) -> Array:
     return jnp.tril((node[:, None] == node) & (action[:, None] == action), -1).any(axis=1)
 
 
-def _back_up(
-    tree: Tree,
-    walkers: Walkers,
-    for_black: Array,
-    leads: Array | None,
-    valued: tuple[Array, Array] | None,
+def _ascend(
+    tree: Tree, walkers: Walkers, black_values: Array, leads: Array | None, statistics: Array | None
 ) -> tuple[Tree, Walkers]:
-    """Adds each walker's value to its edge, and moves it up a level.
-
-    `valued` is for the 2016 search's second tally: which walkers bring it a value, and Black's.
-    """
+    """N += 1 and W += v on each walker's edge, which sheds its virtual loss. Moves up a level."""
     node, action, counts = walkers.node, walkers.action, walkers.is_walking
-    sign = rules.mover_sign(tree.position(node))
-    edges: Edges = tree.edges.replace(
-        visits=tree.edges.visits.at[node, action].add(counts),
-        total=tree.edges.total.at[node, action].add(counts * for_black * sign),
-        pending=tree.edges.pending.at[node, action].subtract(counts.astype(jnp.int16)),
+    position, edges = tree.position(node), tree.edges
+    edges = edges.replace(
+        visits=edges.visits.at[node, action].add(counts),
+        total=edges.total.at[node, action].add(counts * black_values * rules.mover_sign(position)),
+        pending=edges.pending.at[node, action].subtract(counts.astype(jnp.int16)),
     )
-    if valued is not None:
-        brings = counts & valued[0]
-        edges = edges.replace(
-            value_visits=edges.value_visits.at[node, action].add(brings),
-            value_total=edges.value_total.at[node, action].add(brings * valued[1] * sign),
-        )
+    if edges.statistics is not None and statistics is not None:
+        added = counts[:, None] * statistics[jnp.arange(len(node)), position.to_play]  # [K, S]
+        edges = edges.replace(statistics=edges.statistics.at[node, :, action].add(added))
     if tree.leads is not None and leads is not None:
         tree = tree.replace(leads=tree.leads.at[node].add(counts[:, None] * leads))
     above = Walkers(tree.parents[node], tree.actions[node], counts & (node != tree.root))

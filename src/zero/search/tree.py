@@ -1,10 +1,8 @@
 """One game's search tree, as arrays with a row for each of N nodes. A is the actions.
 
-Rows never move. A node that is dropped goes back on a list of free rows, so a new root costs
-no copy. Callers `vmap` these functions.
+Rows never move. The row of a dropped node goes back on a list of free rows, so changing the root
+copies nothing. Callers `vmap` these functions.
 """
-
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +10,6 @@ from flax import struct
 from jax import Array
 
 from zero.go.position import Position, mover_sign
-from zero.search.config import MixConfig
 from zero.search.evaluation import ILLEGAL, Evaluation
 
 NONE = -1  # The child of an edge that has none. Finished games never become nodes.
@@ -24,12 +21,9 @@ class Edges(struct.PyTreeNode):
     log_prior: Array  # float32[A]: log P, or ILLEGAL
     visits: Array  # int32[A]: N
     total: Array  # float32[A]: W, the sum of the values that were backed up
-    pending: Array  # int16[A]: simulations on their way down this edge
+    pending: Array  # int16[A]: simulations under way, each a virtual loss
     network_value: Array  # float32[]
-    # Only in the 2016 search, where N and W above are the rollouts' N_r and W_r:
-    value_visits: Any = None  # int32[A]: N_v
-    value_total: Any = None  # float32[A]: W_v
-    rollout_share: float | None = struct.field(default=None, pytree_node=False)  # lambda
+    statistics: Array | None = None  # float32[S, A]: an `Expansion`'s own sums
 
     @property
     def legal(self) -> Array:
@@ -37,14 +31,8 @@ class Edges(struct.PyTreeNode):
 
     @property
     def values(self) -> Array:
-        """Q, or 0 for an unvisited move."""
-        return self.mixed_with(self.total / jnp.maximum(self.visits, 1))
-
-    def mixed_with(self, mean: Array) -> Array:
-        """Q = (1 - lambda) W_v / N_v + lambda W_r / N_r, where there are two tallies."""
-        if (share := self.rollout_share) is None:
-            return mean
-        return (1 - share) * self.value_total / jnp.maximum(self.value_visits, 1) + share * mean
+        """Q = W / N, or 0 for an unvisited move."""
+        return self.total / jnp.maximum(self.visits, 1)
 
 
 class Tree(struct.PyTreeNode):
@@ -57,11 +45,15 @@ class Tree(struct.PyTreeNode):
     root: Array  # int32[]
     rows: Array  # int32[N]: the `size` rows in use, then the free ones
     size: Array  # int32[]
-    replies: Any = None  # the 2016 search's last-good-reply cache
 
     @property
     def capacity(self) -> int:
         return self.rows.shape[-1]
+
+    @property
+    def statistics(self) -> int:
+        """S, the number of extra sums on each edge."""
+        return 0 if self.edges.statistics is None else self.edges.statistics.shape[-2]
 
     def node(self, row: Array) -> Edges:
         return jax.tree.map(lambda array: array[row], self.edges)
@@ -70,20 +62,18 @@ class Tree(struct.PyTreeNode):
         return jax.tree.map(lambda array: array[row], self.positions)
 
 
-def new_edges(evaluation: Evaluation, rollout_share: float | None = None) -> Edges:
-    """Of nodes that have just been evaluated, with any leading axes."""
+def new_edges(evaluation: Evaluation, statistics: int = 0) -> Edges:
+    """The edges of nodes that have just been evaluated, with any leading axes."""
     logits = evaluation.logits
-    edges = Edges(
+    *leading, actions = logits.shape
+    return Edges(
         log_prior=jnp.where(logits == ILLEGAL, ILLEGAL, jax.nn.log_softmax(logits)),
         visits=jnp.zeros(logits.shape, jnp.int32),
         total=jnp.zeros_like(logits),
         pending=jnp.zeros(logits.shape, jnp.int16),
         network_value=evaluation.value,
-        rollout_share=rollout_share,
+        statistics=jnp.zeros((*leading, statistics, actions)) if statistics else None,
     )
-    if rollout_share is None:
-        return edges
-    return edges.replace(value_visits=edges.visits, value_total=edges.total)
 
 
 def lead_moments(position: Position, lead: Array) -> Array:
@@ -91,9 +81,7 @@ def lead_moments(position: Position, lead: Array) -> Array:
     return jnp.stack([jnp.ones_like(lead), lead * mover_sign(position), lead**2], axis=-1)
 
 
-def plant(
-    position: Position, evaluation: Evaluation, capacity: int, mix: MixConfig | None = None
-) -> Tree:
+def plant(position: Position, evaluation: Evaluation, capacity: int, statistics: int = 0) -> Tree:
     """A tree that is only a root."""
 
     def rows_of(root: Array) -> Array:
@@ -101,7 +89,7 @@ def plant(
 
     rows, lead = jnp.arange(capacity), evaluation.lead
     return Tree(
-        edges=jax.tree.map(rows_of, new_edges(evaluation, mix.rollout_share if mix else None)),
+        edges=jax.tree.map(rows_of, new_edges(evaluation, statistics)),
         positions=jax.tree.map(rows_of, position),
         children=jnp.full((capacity, len(evaluation.logits)), NONE, jnp.int32),
         parents=rows,
@@ -110,7 +98,6 @@ def plant(
         root=jnp.int32(0),
         rows=rows,
         size=jnp.int32(1),
-        replies=jnp.zeros((2 * position.size**2, 3), jnp.uint32) if mix and mix.replies else None,
     )
 
 
@@ -122,7 +109,10 @@ def add_nodes(
     evaluations: Evaluation,
     wanted: Array,
 ) -> Tree:
-    """Hangs a node on each `wanted` one of K different edges, as long as there is room."""
+    """Adds a node beneath each of K edges that is `wanted`, as long as there is room.
+
+    The wanted edges must differ.
+    """
     places = tree.size + jnp.cumsum(wanted) - 1
     is_added = wanted & (places < tree.capacity)
     rows = jnp.where(is_added, tree.rows[places], tree.capacity)
@@ -135,7 +125,7 @@ def add_nodes(
     if tree.leads is not None and evaluations.lead is not None:
         tree = tree.replace(leads=write(tree.leads, lead_moments(positions, evaluations.lead)))
     return tree.replace(
-        edges=jax.tree.map(write, tree.edges, new_edges(evaluations, tree.edges.rollout_share)),
+        edges=jax.tree.map(write, tree.edges, new_edges(evaluations, tree.statistics)),
         positions=jax.tree.map(write, tree.positions, positions),
         children=children,
         parents=write(tree.parents, parents),
@@ -145,7 +135,7 @@ def add_nodes(
 
 
 def reroot(tree: Tree, position: Position, evaluation: Evaluation) -> Tree:
-    """Keeps what the tree knows beneath `position`, if it has that node, and drops the rest."""
+    """Makes `position` the root. Any subtree beneath it is kept, and the rest is freed."""
     # `ko` may differ: a node knows only simple ko, and `position` knows superko.
     fields = ("boards", "to_play", "komi", "moves", "passes")
     matches = _is_used(tree)
@@ -154,12 +144,10 @@ def reroot(tree: Tree, position: Position, evaluation: Evaluation) -> Tree:
         matches &= is_equal.reshape(tree.capacity, -1).all(axis=1)
     root, is_known = jnp.argmax(jnp.where(matches, _visits(tree), -1)), matches.any()
 
-    fresh, old = new_edges(evaluation, tree.edges.rollout_share), tree.node(root)
+    fresh, old = new_edges(evaluation, tree.statistics), tree.node(root)
     inherits = is_known & fresh.legal
-    tallies = {
-        name: getattr(old, name) for name in ("visits", "total", "value_visits", "value_total")
-    }
-    edges = fresh.replace(**jax.tree.map(lambda tally: tally * inherits, tallies))
+    sums = {name: getattr(old, name) for name in ("visits", "total", "statistics")}
+    edges = fresh.replace(**jax.tree.map(lambda each: each * inherits, sums))
     if tree.leads is not None and evaluation.lead is not None:
         leads = jnp.where(is_known, tree.leads[root], lead_moments(position, evaluation.lead))
         tree = tree.replace(leads=tree.leads.at[root].set(leads))
@@ -171,6 +159,12 @@ def reroot(tree: Tree, position: Position, evaluation: Evaluation) -> Tree:
         root=root,
     )
     return _free_unreachable(tree)
+
+
+def forget(tree: Tree, is_wanted: Array) -> Tree:
+    """If `is_wanted`, bool[], no node matches any position, so the next `reroot` keeps nothing."""
+    moves = jnp.where(is_wanted, -1, tree.positions.moves)
+    return tree.replace(positions=tree.positions.replace(moves=moves))
 
 
 def prune(tree: Tree) -> Tree:
@@ -191,7 +185,7 @@ def _is_used(tree: Tree) -> Array:
 
 
 def _visits(tree: Tree) -> Array:
-    """Of the edge into each node, int32[N]. 0 for the root."""
+    """The visits of the edge into each node, int32[N]. The root has 0."""
     is_root = jnp.arange(tree.capacity) == tree.root
     return jnp.where(is_root, 0, tree.edges.visits[tree.parents, tree.actions])
 
@@ -199,7 +193,7 @@ def _visits(tree: Tree) -> Array:
 def _free_unreachable(tree: Tree) -> Tree:
     rows = jnp.arange(tree.capacity)
     is_linked = tree.children[tree.parents, tree.actions] == rows
-    # Each turn doubles how far up a node has looked.
+    # Pointer jumping: each turn doubles the distance from a node to the ancestor that it names.
     ancestors = jax.lax.fori_loop(
         0,
         tree.capacity.bit_length(),

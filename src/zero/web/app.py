@@ -50,7 +50,7 @@ def make_app(source: str, host: str) -> FastAPI:
 
     @app.get("/api/model")
     async def model() -> Json:
-        """It waits for no thread, so the page also asks it whether the server is still there."""
+        """This waits for no thread, so the page also uses it to check that the server is up."""
         model = thinker.model
         return {
             "name": source,
@@ -62,7 +62,7 @@ def make_app(source: str, host: str) -> FastAPI:
             "max_bytes": sgf.MAX_BYTES,
         }
 
-    app.include_router(_rules(), prefix="/api")
+    app.include_router(_rules(thinker), prefix="/api")
     app.include_router(_searches(thinker), prefix="/api")
     if is_run:
         app.include_router(_run(RunDirectory(source)), prefix="/api/run")
@@ -74,7 +74,7 @@ def _error(status: int, cause: str) -> Response:
     return JSONResponse({"error": cause}, status)
 
 
-def _rules() -> APIRouter:
+def _rules(thinker: thinking.Thinker) -> APIRouter:
     router = APIRouter()
 
     @router.post("/new")
@@ -83,7 +83,7 @@ def _rules() -> APIRouter:
 
     @router.post("/view")
     def view(game: Game) -> Json:
-        return games.view(game)
+        return games.view(game) | {"is_compiled": game.size in thinker.sizes_compiled}
 
     @router.post("/score")
     def score(

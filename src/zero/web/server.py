@@ -6,6 +6,7 @@ from types import FrameType
 
 import uvicorn
 
+from zero.engine import compiling
 from zero.errors import ZeroError
 from zero.runtime import process
 from zero.web.app import make_app
@@ -18,9 +19,9 @@ class _Server(uvicorn.Server):
 
 
 def serve(model: str, host: str, port: int) -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Serves until Ctrl-C or SIGTERM."""
     process.leave_accelerators()
-    process.configure()
+    compiling.configure()
     app = make_app(model, host)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

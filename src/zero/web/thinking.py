@@ -11,18 +11,18 @@ import numpy as np
 
 from zero.engine.count import count
 from zero.engine.engine import Engine, EngineConfig
-from zero.engine.review import review
+from zero.engine.review import assessor, review
 from zero.go import BLACK
 from zero.go.line import Line
 from zero.nets.model import Model
-from zero.players import engine_of, review_player
+from zero.players import engine_of
 from zero.web.games import Game
 
 MAX_SIMULATIONS = 20_000  # a move
 MAX_MOVE_SECONDS = 30
 MAX_ANALYSIS_VISITS = 100_000  # a position
-_REVIEW_SIMULATIONS = 64  # a position; a batch of them runs on after its tab has closed
-_TABS = 4  # whose trees are kept; another takes the place of the one that has waited longest
+_REVIEW_SIMULATIONS = 64  # a position
+_TABS = 4  # The trees of this many tabs are kept. A new tab replaces the least recently used.
 _SLICE_SECONDS = 0.25
 _CANDIDATES = 12
 
@@ -48,10 +48,12 @@ class Thinker:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._tab = functools.lru_cache(_TABS)(lambda name: _Tab(engine_of(model, EngineConfig())))
+        self._reviewer = _Tab(engine_of(model, EngineConfig(seed=0)))  # All tabs share it.
         self._require_size = functools.cache(model.require_size)
+        self.sizes_compiled: set[int] = set()  # Until then, the page says what it waits for.
 
     def move(self, tab: str, game: Game, simulations: int, gone: threading.Event) -> int | None:
-        """An action, or None to resign."""
+        """Returns an action, or None to resign."""
         self._require_size(game.size)
         line, own = game.line(), self._tab(tab)
         with own.lock:
@@ -62,7 +64,9 @@ class Thinker:
             engine.config = EngineConfig(simulations=simulations, seconds=MAX_MOVE_SECONDS)
             if line.moves < 2:
                 engine.new_game()
-            return engine.choose(line, line.to_play, game.komi, watch=lambda _: _stop_if(gone))
+            action = engine.choose(line, line.to_play, game.komi, watch=lambda _: _stop_if(gone))
+            self.sizes_compiled.add(game.size)
+            return action
 
     def analyse(
         self, tab: str, game: Game, wants_ownership: bool, gone: threading.Event
@@ -88,6 +92,7 @@ class Thinker:
                 if time.monotonic() > deadline or gone.is_set():
                     break
             candidates, visits = session.candidates(), int(session.visits.sum())
+            self.sizes_compiled.add(game.size)
             policy = np.zeros(game.size**2 + 1)
             policy[[each.action for each in candidates]] = [each.prior for each in candidates]
             shown = [each for each in candidates[:_CANDIDATES] if each.visits]
@@ -100,6 +105,15 @@ class Thinker:
             }
 
     def review(self, game: Game) -> Iterator[dict[str, Any]]:
-        """Its mistakes are raised at once, and its moves are searched as they are read."""
-        player = review_player(self.model, _REVIEW_SIMULATIONS, game.size)
-        return map(dataclasses.asdict, review(game.line(), game.komi, player))
+        """Raises at once if the game is invalid. Each move is searched only when it is read."""
+        self._require_size(game.size)
+        reviewer = self._reviewer
+        assess = assessor(reviewer.engine, _REVIEW_SIMULATIONS)
+
+        def assess_in_turn(line: Line, colour: int, komi: float) -> tuple[int, float]:
+            with reviewer.lock:
+                found = assess(line, colour, komi)
+            self.sizes_compiled.add(game.size)
+            return found
+
+        return map(dataclasses.asdict, review(game.line(), game.komi, assess_in_turn))

@@ -17,12 +17,14 @@ from zero.nets.model import Model
 from zero.runtime import files, metrics, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.runtime.series import Series
-from zero.train.rater import stored_curve
 
 _MODELS_SHOWN = 6
 
 
 def status(run: RunDirectory) -> dict[str, Any]:
+    # Imported here because it loads the training libraries, which only a run needs.
+    from zero.train.rater import stored_curve
+
     lines, curve = metrics.read(run), stored_curve(run)
     return {
         "games": run.games.numbers(),
@@ -63,7 +65,7 @@ def _inside(run: RunDirectory, series: Series, number: int) -> paths.Path:
 
 
 def first_sight(model: Model, line: Line, komi: float) -> dict[str, Any]:
-    """The network's policy and Black's win rate, with no search, where it has them."""
+    """The network's policy with no search, and Black's win rate if it has a value head."""
     model.require_size(line.size)
     position = line.position(line.to_play, komi)
     batch = jax.tree.map(lambda field: field[None], position)
