@@ -3,7 +3,8 @@
     python experiments/alphago_components.py RUN
 
 RUN is a finished run of `zero alphago`. This is the paper's Extended Data Table 7, at equal time
-per move, so keep the machine quiet. The same command resumes.
+per move, so keep the machine quiet. A last row adds DarkForest's top-k search. The same command
+resumes.
 """
 
 import sys
@@ -22,6 +23,8 @@ SEARCHES = {
     "rv": {"prior": "tree"},
     "v": {"prior": "tree", "rollout_share": 0},
     "r": {"prior": "tree", "rollout_share": 1},
+    # DarkForest's search (Tian and Zhu 2016) expands only a node's few likeliest moves.
+    "rvp, top 3": {"top_moves": 3, "top_mass": 0.8},
 }
 
 

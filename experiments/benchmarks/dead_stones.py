@@ -1,4 +1,4 @@
-"""How often the judge of dead stones gets the recorded score of games counted by area.
+"""How often Zero's count, with dead stones removed, matches the score of area-scored records.
 
 `python experiments/benchmarks/dead_stones.py FILE...`
 """

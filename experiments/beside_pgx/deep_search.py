@@ -1,9 +1,10 @@
 """Times the search of a single game, in one run: `make benchmark-search`.
 
-First what the search itself costs, with a network that costs nothing, beside pgx with stock
-mctx, for each algorithm. Then how much of the shipped network's speed the engine's search keeps.
+It first measures the cost of the search itself, with a trivial network, beside pgx with stock
+mctx. It then measures how much of the shipped network's speed the engine's search keeps.
 """
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -14,18 +15,21 @@ import numpy as np
 from jax import Array
 
 from zero.diagnostics.timing import Work, rates
-from zero.go import Go
+from zero.engine.engine import EngineConfig
+from zero.go import BLACK, Go
+from zero.go.line import Line
 from zero.go.position import Position
+from zero.models import load_model
 from zero.nets.config import NetworkConfig
-from zero.nets.model import load_model
 from zero.nets.network import Network
+from zero.players import engine_of
 from zero.runtime import process
 from zero.search import growing, stock
 from zero.search.config import DEEP_SEARCH, SearchConfig
 from zero.search.evaluation import ILLEGAL, Evaluation, Evaluator
 
 REPEATS = 5
-BATCHES = (16, 64, 256)
+BATCHES = (8, 16, 64, 256)
 KEY = 0
 
 
@@ -50,7 +54,7 @@ def empty_boards(size: int, count: int) -> Position:
 
 
 def our_search(evaluate: Evaluator, size: int, config: SearchConfig) -> tuple[Work, float]:
-    """Also the tree's mean depth. Only simulations that made a node count as work."""
+    """Returns the work and the mean depth. Only simulations that made a node count as work."""
     simulations = config.simulations
 
     @growing.jit
@@ -70,14 +74,14 @@ def pgx_search(size: int, config: SearchConfig) -> Work:
 
     env = pgx.go.Go(size=size)
 
-    def judge(states: Any) -> Evaluation:
+    def evaluate(states: Any) -> Evaluation:
         logits = peaked_logits(states._step_count, size * size + 1)
         logits = jnp.where(states.legal_action_mask, logits, ILLEGAL)
         return Evaluation(logits, nearly_even(states.observation))
 
     @jax.jit
     def work(roots: Any) -> Array:
-        game = stock.Game(jax.vmap(env.step), judge, lambda states: states.terminated)
+        game = stock.Game(jax.vmap(env.step), evaluate, lambda states: states.terminated)
         output = stock.grow_trees_of(game, roots, jax.random.key(KEY), config, jnp.zeros(1, bool))
         return output.action_weights
 
@@ -111,11 +115,19 @@ def network_share(size: int, simulations: int) -> str:
     evaluate = model.network.evaluator(model.variables)
     call = jax.jit(lambda evaluate, boards: evaluate(boards))
     batched = [Work(partial(call, evaluate, empty_boards(size, n)), n) for n in BATCHES]
-    search, _ = our_search(evaluate, size, DEEP_SEARCH.replace(simulations=simulations))
+    engine = engine_of(model, EngineConfig(seed=KEY))
+
+    def one_search() -> np.ndarray:
+        engine.session.forget()
+        engine.start(Line.empty(size), BLACK, model.komi)
+        engine.session.search(simulations, math.inf)
+        return engine.session.visits
+
+    search = Work(one_search, simulations)
     *alone, searching = medians([*batched, search])
     return (
         f"{size}x{size}, the default model, {simulations:,} simulations: "
-        f"{1e6 / searching:,.0f} new nodes/s, {min(alone) / searching:.0%} of the network's "
+        f"{1e6 / searching:,.0f} simulations/s, {min(alone) / searching:.0%} of the network's "
         f"{1e6 / min(alone):,.0f}/s at its best batch, {BATCHES[np.argmin(alone)]}"
     )
 

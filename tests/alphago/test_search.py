@@ -7,17 +7,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from zero.alphago.judges import _is_among_the_top
 
-from tests.boards import stack
+from tests.boards import pick, stack
 from tests.search.test_tree import KEY, PlainNode, contents, middle_game, opinionated
+from zero.alphago.evaluator import _is_among_the_top
+from zero.alphago.search import MixedPuct, MixedSearchConfig
+from zero.alphago.search_config import MixConfig
 from zero.go import position as rules
 from zero.search import growing
-from zero.search.config import MixConfig, MixedSearchConfig
 
 
 @dataclasses.dataclass(frozen=True)
-class Judges:
+class FixedEvaluator:
     """Its rollouts are as fixed as its networks, and disagree with them."""
 
     def __call__(self, positions):
@@ -65,13 +66,13 @@ class PlainMixed(PlainNode):
 
 @pytest.mark.parametrize(("share", "leaves"), [(0.3, 1), (0.3, 5), (0, 5), (1, 5)])
 def test_it_equals_the_papers_steps_taken_one_by_one(share, leaves):
-    mix = MixConfig(rollout_share=share, expansion_threshold=2)
-    config = MixedSearchConfig(leaves=leaves, c_puct=5, mix=mix)
+    mix = MixConfig(rollout_share=share, expansion_threshold=2, leaves=leaves)
+    config = MixedSearchConfig.of(mix, simulations=120)
 
     @jax.jit
     def search(positions):
-        begun = growing.begin(Judges(), positions, KEY, config, jnp.zeros(2, bool), 64)
-        return growing.grow(Judges(), begun, config, 120)
+        begun = growing.begin(FixedEvaluator(), positions, KEY, config, jnp.zeros(2, bool), 64)
+        return growing.grow(FixedEvaluator(), begun, config, 120)
 
     plain = type("Plain", (PlainMixed,), {"share": share})(middle_game())
     for _ in range(120 // leaves):
@@ -79,7 +80,8 @@ def test_it_equals_the_papers_steps_taken_one_by_one(share, leaves):
     grown = search(stack([middle_game(), middle_game().replace(moves=np.int32(9))]))
     assert contents(grown) == plain.contents()
     assert 8 < len(plain.contents()) < 40
-    np.testing.assert_allclose(grown.root().values[0], [plain.q(a) for a in range(26)], atol=1e-5)
+    values = MixedPuct(config).values(pick(grown.root(), 0))
+    np.testing.assert_allclose(values, [plain.q(a) for a in range(26)], atol=1e-5)
 
 
 @pytest.mark.parametrize(

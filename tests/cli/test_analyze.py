@@ -5,16 +5,16 @@ from sgfmill import sgf
 
 from zero.cli.main import main
 
-GAME = "(;SZ[3]KM[2.5]PB[Ann];B[aa];W[bb];B[])"
+GAME = "(;SZ[9]KM[2.5]PB[Ann];B[aa];W[bb];B[])"
 
 
 @pytest.fixture
-def analyze(trained_run, tmp_path, monkeypatch, capsys):
+def analyze(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "game.sgf").write_text(GAME)
 
     def run(flags):
-        command = ["analyze", "game.sgf", "--model", str(trained_run), "--simulations", "8"]
+        command = ["analyze", "game.sgf", "--simulations", "8"]
         return main(command + flags.split()), *capsys.readouterr()
 
     return run
@@ -24,7 +24,7 @@ def test_the_table_the_json_and_the_record_agree(analyze, tmp_path):
     status, output, errors = analyze("--json --sgf out.sgf")
     assert (status, errors) == (0, "")
     moves = json.loads(output)["moves"]
-    assert [move["move"] for move in moves] == ["A3", "B2", "pass"]
+    assert [move["move"] for move in moves] == ["A9", "B8", "pass"]
     percents = pytest.approx([100 * move["black_win_rate"] for move in moves], abs=0.06)
     nodes = sgf.Sgf_game.from_bytes((tmp_path / "out.sgf").read_bytes()).get_main_sequence()
     assert [float(node.get("SBKV")) for node in nodes[1:]] == percents

@@ -1,18 +1,13 @@
-"""Quick engines, which share one copy of the shipped model."""
+"""Quick engines. They share the shipped model, and their compiled programs with `zero gtp`."""
 
 import functools
 
 import zero
-from zero.engine.engine import Engine, EngineConfig
-from zero.engine.session import Session
+from zero.engine.engine import EngineConfig
+from zero.players import engine_of
 
-
-@functools.cache
-def _predictor():
-    model = zero.load_model("default")
-    return model.network.predictor(model.variables)
+_model = functools.cache(zero.load_model)
 
 
 def engine(**settings):
-    config = EngineConfig(**{"simulations": 48, "seed": 0} | settings)
-    return Engine(Session(_predictor(), nodes=1024), config)
+    return engine_of(_model("default"), EngineConfig(**{"simulations": 48, "seed": 0} | settings))

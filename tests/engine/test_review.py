@@ -1,43 +1,41 @@
-import types
-
 import jax
 import jax.numpy as jnp
-import numpy as np
 import pytest
 from sgfmill import sgf
 
 from tests.boards import action
-from zero.engine.player import SearchPlayer
-from zero.engine.review import BATCH, MoveReview, review
+from zero.engine.engine import Engine, EngineConfig
+from zero.engine.evaluator import NetworkEvaluator
+from zero.engine.review import MoveReview, assessor, review
 from zero.engine.review_formats import annotate, as_json, table_row
+from zero.engine.session import Session
 from zero.go import BLACK, WHITE, bitboard
 from zero.go.position import mover_sign
+from zero.nets.prediction import Prediction
 from zero.records.record import parse_record
-from zero.search.config import SearchConfig
+from zero.search.config import DEEP_SEARCH
 
 
-def count_stones(positions):
-    """An evaluator to which each stone of a lead is worth 5% of the games."""
+def count_stones(positions, symmetries):
+    """A network to which each stone of a lead is worth about 5% of the games."""
     black, white = bitboard.unpack(positions.boards[:, 0]).sum(axis=(2, 3)).T
-    value = jax.vmap(mover_sign)(positions) * (black - white - positions.komi) / 10
-    return jnp.zeros((len(value), positions.size**2 + 1)), jnp.tanh(value)
+    value = mover_sign(positions) * (black - white - positions.komi) / 10
+    return Prediction(jnp.zeros((len(value), positions.size**2 + 1)), value)
 
 
 class Counter:
-    """A player that doesn't look ahead, and always likes A5."""
+    """It counts stones in the same way, doesn't look ahead, and always likes A5."""
 
     def __init__(self):
-        self.batches = []
+        self.asked = []
 
-    def search(self, positions, key, explore):
-        assert not explore.any()
-        self.batches.append(len(positions.moves))
-        value = jnp.arctanh(count_stones(positions)[1])
-        return types.SimpleNamespace(action=np.zeros(len(value), int), value=value)
+    def __call__(self, line, colour, komi):
+        self.asked.append(line.moves)
+        return 0, 0.5 + (1 if colour == BLACK else -1) * (line.board.sum() - komi) / 20
 
 
-def reviewed(nodes, player, komi=0):
-    return list(review(parse_record(f"(;SZ[5]{nodes})".encode()).line, komi, player))
+def reviewed(nodes, assess, komi=0):
+    return list(review(parse_record(f"(;SZ[5]{nodes})".encode()).line, komi, assess))
 
 
 def test_win_rates_are_blacks_after_each_move():
@@ -51,21 +49,22 @@ def test_win_rates_are_blacks_after_each_move():
     assert [move.loss for move in moves] == pytest.approx([0] * 5, abs=1e-5)
 
 
-def test_each_position_is_searched_once_in_batches_of_one_size():
-    player = Counter()
-    assert len(reviewed(";B[];W[]" * BATCH, player)) == 2 * BATCH
-    assert player.batches == [BATCH] * 3
-    assert reviewed("AB[aa]", player) == []
+def test_each_position_is_searched_once():
+    assess = Counter()
+    assert len(reviewed(";B[];W[]" * 16, assess)) == 32
+    assert assess.asked == list(range(33))
+    assert reviewed("AB[aa]", assess) == []
 
 
 @pytest.mark.parametrize(("own", "other"), ["BW", "WB"])
 def test_a_search_finds_the_capture_that_was_missed(own, other):
-    config = SearchConfig(algorithm="puct", simulations=64, unvisited_penalty=0)
-    player = SearchPlayer(jax.tree_util.Partial(count_stones), config)
+    evaluator = NetworkEvaluator(jax.tree_util.Partial(count_stones))
+    session = Session(evaluator, 256, DEEP_SEARCH.replace(unvisited_penalty=0))
+    assess = assessor(Engine(session, EngineConfig(seed=0)), simulations=64)
     # Four stones have their last liberty at E5.
     setup = f"A{other}[aa:da]A{own}[ab:db]"
-    (missed,) = reviewed(f"{setup};{own}[]", player)
-    (taken,) = reviewed(f"{setup};{own}[ea]", player)
+    (missed,) = reviewed(f"{setup};{own}[]", assess)
+    (taken,) = reviewed(f"{setup};{own}[ea]", assess)
     assert missed.best_action == taken.best_action == action("E5", 5)
     assert missed.loss > 0.05
     assert taken.loss == 0

@@ -7,6 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from tests.boards import stack
+from zero.engine.evaluator import NetworkEvaluator
 from zero.engine.session import Session
 from zero.go import BLACK, WHITE, bitboard
 from zero.go.line import Line
@@ -22,6 +24,10 @@ def predict(positions, symmetries):
     return Prediction(jnp.zeros((len(lead), SIZE**2 + 1)), jnp.arctanh(lead / 2), score=3 * lead)
 
 
+def session_of(network):
+    return Session(NetworkEvaluator(jax.tree_util.Partial(network)), NODES)
+
+
 def position(*actions):
     line = Line.empty(SIZE)
     for action in actions:
@@ -31,14 +37,14 @@ def position(*actions):
 
 @pytest.fixture
 def session():
-    session = Session(jax.tree_util.Partial(predict), NODES)
-    session.start(position(), salt=0)
+    session = session_of(predict)
+    session.start(position(), symmetry_seed=0)
     return session
 
 
 @pytest.mark.parametrize("colour", [BLACK, WHITE])
 def test_candidates_are_judged_for_the_mover(session, colour):
-    session.start(Line.empty(SIZE).position(colour, komi=0.5), salt=0)
+    session.start(Line.empty(SIZE).position(colour, komi=0.5), symmetry_seed=0)
     session.search(200, math.inf)
     best, *others = session.candidates()
     assert (best.action, best.line[0]) == (CENTRE, CENTRE)
@@ -50,10 +56,31 @@ def test_candidates_are_judged_for_the_mover(session, colour):
 def test_the_subtree_of_a_played_move_is_kept_and_a_strangers_is_not(session):
     session.search(200, math.inf)
     below = session.visits[CENTRE]
-    session.start(position(CENTRE), salt=0)
+    session.start(position(CENTRE), symmetry_seed=0)
     assert below - 16 <= session.visits.sum() < below
-    session.start(position(0, 1, 2), salt=0)
+    session.start(position(0, 1, 2), symmetry_seed=0)
     assert session.visits.sum() == 0
+
+
+def test_a_session_that_forgets_searches_as_a_new_one_does(session):
+    session.search(100, math.inf)
+    first = session.candidates()
+    session.forget()
+    session.start(position(), symmetry_seed=0)
+    assert session.visits.sum() == 0
+    session.search(100, math.inf)
+    assert session.candidates() == first
+
+
+@pytest.mark.parametrize("count", [1, 8, 11, 16])
+def test_the_network_gives_each_leaf_its_own_result(count):
+    positions = stack([position(*[CENTRE, 0][:: 1 if n % 3 else -1]) for n in range(16)])
+    evaluate = NetworkEvaluator(jax.tree_util.Partial(predict)).for_batch(
+        positions, count, np.uint32(0)
+    )
+    _, values, leads = evaluate(positions)
+    assert len(values) == 16
+    assert leads[:count].tolist() == [3 if n % 3 else -3 for n in range(count)]
 
 
 def test_a_search_goes_on_beyond_its_nodes(session):
@@ -69,7 +96,7 @@ def test_a_deadline_that_has_passed_still_gives_a_move(session):
 
 def test_only_allowed_moves_are_searched(session):
     session.search(50, math.inf)
-    session.start(position(), salt=0, allowed=np.arange(SIZE**2 + 1) < 2)
+    session.start(position(), symmetry_seed=0, allowed=np.arange(SIZE**2 + 1) < 2)
     session.search(50, math.inf)
     assert {each.action for each in session.candidates()} == {0, 1}
     assert not session.visits[2:].any()
@@ -85,8 +112,8 @@ def sure_winner(positions, symmetries):
 
 @pytest.mark.parametrize(("colour", "win_rate"), [(BLACK, 0.9), (WHITE, 0.1)])
 def test_points_choose_between_equal_moves_but_stay_out_of_the_win_rate(colour, win_rate):
-    session = Session(jax.tree_util.Partial(sure_winner), NODES)
-    session.start(Line.empty(SIZE).position(colour, komi=0.5), salt=0)
+    session = session_of(sure_winner)
+    session.start(Line.empty(SIZE).position(colour, komi=0.5), symmetry_seed=0)
     session.search(200, math.inf)
     if colour == BLACK:
         assert session.candidates()[0].action == CENTRE

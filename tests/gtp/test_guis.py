@@ -80,7 +80,8 @@ def test_sabaki():
         assert gui.rest() == ["= Zero"]
         assert gui.ask(f"play B {played.removeprefix('play ')}") == "? illegal move"
         assert gui.ask("quit") == "="
-        assert (gui.process.wait(), gui.process.stderr.read()) == (0, "")
+        notice = "zero: compiling the search for 9x9\n"
+        assert (gui.process.wait(), gui.process.stderr.read()) == (0, notice)
 
 
 def test_lizzie():

@@ -158,4 +158,7 @@ def test_random_bytes_change_nothing(seed):
     noise = random.Random(seed).randbytes(20_000)
     answers = serve(b"boardsize 9\nplay b E5\nshowboard\n" + noise + b"\nshowboard\n").split("\n\n")
     assert answers[2] == answers[-2]
-    assert all(answer.startswith("?") for answer in answers[3:-2])
+    assert stones(answers[2]) == {"X": 1, "O": 0}
+    assert set(answers[3:-2]) and all(
+        re.fullmatch(r"\?[0-9]* unknown command", answer) for answer in answers[3:-2]
+    )

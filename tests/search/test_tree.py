@@ -28,7 +28,7 @@ from zero.search.selection import PaperPuct, Puct, tempered
 from zero.selfplay.games import new_games, play_round
 
 KEY = jax.random.key(0)
-CONFIG = SearchConfig(algorithm="puct", backend="zero", leaves=6)
+CONFIG = SearchConfig(algorithm="puct", backend="zero", leaves=6, score_weight=0)
 CAPACITY = 128
 begin = jax.jit(growing.begin, static_argnums=(0, 3))
 grow = jax.jit(growing.grow, static_argnums=(0, 2))
@@ -86,7 +86,7 @@ def test_one_leaf_a_step_makes_the_trees_of_stock_mctx(algorithm):
     games = random_games(5, 20)[:8]
     roots = stack([turns[turn]["position"] for turns in games for turn in (0, 20, -4)])
     explore = np.arange(24) % 2 == 0
-    config = SearchConfig(algorithm=algorithm, simulations=120, value_scale=0.1)
+    config = SearchConfig(algorithm=algorithm, simulations=120, value_scale=0.1, score_weight=0)
 
     @jax.jit
     def both():
@@ -125,7 +125,7 @@ def test_the_slim_layout_makes_the_trees_of_stock_mctx(changes, evaluate):
     games = random_games(5, 20)[:8]
     roots = stack([turns[turn]["position"] for turns in games for turn in (0, 20, -4)])
     explore = np.arange(24) % 2 == 0
-    config = SearchConfig(simulations=120, **changes)
+    config = SearchConfig(simulations=120, **{"score_weight": 0} | changes)
 
     @jax.jit
     def both():
@@ -251,7 +251,7 @@ class PaperNode(PlainNode):
         return (np.mean(values) if values else 0) + u, self.prior[move]
 
 
-PAPER = SearchConfig(algorithm="paper", simulations=30)
+PAPER = SearchConfig(algorithm="paper", simulations=30, score_weight=0)
 
 
 def test_the_papers_score_and_temperature_by_hand():
@@ -391,7 +391,7 @@ def test_a_full_tree_goes_on_counting_and_pruning_makes_room():
 
 
 def test_gumbel_halves_on_schedule_with_several_leaves_and_an_inherited_tree():
-    config = SearchConfig(backend="zero", leaves=4, simulations=24, root_moves=4)
+    config = SearchConfig(backend="zero", leaves=4, simulations=24, root_moves=4, score_weight=0)
     position = stack([middle_game()])
     search = begin(
         opinionated, position, KEY, config, np.ones(1, bool), searched(middle_game(), 60)

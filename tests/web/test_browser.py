@@ -177,6 +177,7 @@ def test_a_record_is_reviewed_and_analysed(page, server):
     expect(page.locator("#board .hint.prior").first).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_run_is_watched_while_it_trains(page, trained_run, tmp_path):
     run = shutil.copytree(trained_run, tmp_path / "run")
     with serving(run) as server:

@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import threading
+from pathlib import Path
 
 import psutil
 import pytest
@@ -131,6 +132,12 @@ def test_a_closed_tab_stops_its_search(server, path):
         assert sum(process.cpu_times()[:2]) - began < 5
 
 
+def test_the_page_is_told_whether_a_board_has_been_compiled(server):
+    assert post(server, "analyse?tab=a", EMPTY).ok
+    assert post(server, "view", EMPTY).json()["is_compiled"]
+    assert not post(server, "view", EMPTY | {"size": 4}).json()["is_compiled"]
+
+
 def test_analysis_lends_a_move_none_of_its_visits():
     thinker, game, never = Thinker(zero.load_model("default")), Game(**EMPTY), threading.Event()
     while thinker.analyse("a", game, False, never)["visits"] < 50:
@@ -139,17 +146,17 @@ def test_analysis_lends_a_move_none_of_its_visits():
     assert thinker._tab("a").engine.session.visits.sum() == 4
 
 
-def test_a_run_serves_none_of_the_files_beside_it(trained_run, tmp_path):
-    run = shutil.copytree(trained_run, tmp_path / "run")
+def test_a_run_serves_none_of_the_files_beside_it(tmp_path):
+    run = shutil.copytree(Path(__file__).parents[1] / "samples/run-v1", tmp_path / "run")
     (tmp_path / "private.sgf").write_text("(;C[private])")
     (run / "games/000007.sgf").symlink_to(tmp_path / "private.sgf")
     with (run / "metrics.jsonl").open("a") as file:
         file.write('{"iteration": 7, "lo')
     with serving(run) as server:
-        assert requests.get(f"{server.url}/api/run").json()["latest"]["iteration"] == 6
+        assert requests.get(f"{server.url}/api/run").json()["latest"]["iteration"] == 2
         statuses = [
             requests.get(f"{server.url}/api/run/games/{name}").status_code
-            for name in (6, 7, 8, "..%2f..%2fprivate")
+            for name in (2, 7, 8, "..%2f..%2fprivate")
         ]
         client = http.client.HTTPConnection(server.url.removeprefix("http://"))
         body, kind = json.dumps({"size": 3, "komi": 2.5}), {"Content-Type": "application/json"}

@@ -90,7 +90,7 @@ def configure() -> None:
     if _LLVM_FLAG not in flags and not jax.config.values["jax_disable_most_optimizations"]:
         os.environ["XLA_FLAGS"] = f"{flags} {_LLVM_FLAG}={_LLVM_OPTIONS}"
         try:
-            _options()  # XLA reads its flags once, now.
+            jax.devices()  # XLA reads its flags once, when it starts.
         finally:
             os.environ["XLA_FLAGS"] = flags  # Child processes keep their own defaults.
     gc.freeze()  # Tracing sets off full collections, which would walk every imported module.

@@ -70,7 +70,7 @@ class Engine:
         if size not in self._count_seconds:
             self.prepare(size)
             line = Line.empty(size).play(BLACK, 0)
-            count(line)
+            count(line).score(komi=0)
             self.session.compile(self.position(line, WHITE, komi=0))
             started = time.monotonic()
             count(line)  # The emptiest board has the longest playouts.
