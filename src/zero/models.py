@@ -1,6 +1,7 @@
 """Reads any model that Zero can play, whatever its network."""
 
 import os
+from collections.abc import Sequence
 
 from zero import networks
 from zero.alphago.system import AlphaGo
@@ -27,9 +28,13 @@ def load_model(path: str | os.PathLike[str], *, network: networks.Custom | None 
     return from_stored(path, header, variables, lambda config: networks.build(config, network))
 
 
-def custom_network_of(path: str | os.PathLike[str]) -> str | None:
-    """The name of the user's network that a model needs, if it needs one."""
-    return read_stored(path)[0].get("custom_network")
+def load_with_any_of(path: str | os.PathLike[str], offered: Sequence[networks.Custom]) -> Model:
+    """Reads a model. If it needs a user's network, it takes the offered one of that name."""
+    name = read_stored(path)[0].get("custom_network") if offered else None
+    fitting = [each for each in offered if networks.named(each).name == name]
+    if len(fitting) > 1:
+        raise ZeroError(f"two of the networks are called {name}; give each a name of its own")
+    return load_model(path, network=fitting[0] if fitting else None)
 
 
 def export_model(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:

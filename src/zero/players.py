@@ -21,8 +21,9 @@ from zero.errors import ZeroError
 from zero.go import Go, State
 from zero.gtp import player as gtp_player
 from zero.gtp.player import DEFAULT_PROCESSES, GtpPlayer, Program
-from zero.models import load_model
+from zero.models import load_model, load_with_any_of
 from zero.nets.model import Model
+from zero.networks import Custom
 from zero.runtime import devices, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.search.config import SearchConfig
@@ -60,6 +61,7 @@ def play_match(
     move_seconds: int | None = None,
     processes: int = DEFAULT_PROCESSES,
     out: str | os.PathLike[str] | None = None,
+    networks: Sequence[Custom] = (),
 ) -> "MatchResult":
     """Plays two entrants against each other, with colours alternating (docs/arena.md).
 
@@ -67,14 +69,15 @@ def play_match(
     "PATH@400" give one model simulations of its own. The size and komi default to those that the
     first model was trained with. Each side's first stone is drawn for it, unless `empty_board`.
     A GTP program has `move_seconds` a move and at most `processes` copies. With `out`, each game
-    is added to that folder as SGF.
+    is added to that folder as SGF. `networks` are those of your own that a stored model needs.
     """
     from zero.arena.match import Match, run_match, slots_for
 
     limits = _Limits(games=games, move_seconds=move_seconds, processes=processes)
     config = _search_config(simulations, algorithm)
     named = [
-        _resolve(entrant, place, config, limits) for place, entrant in enumerate([first, second])
+        _resolve(entrant, place, config, limits, networks)
+        for place, entrant in enumerate([first, second])
     ]
     game = _game(named, size, komi)
     one, other = (_entry(each, game, limits) for each in named)
@@ -96,6 +99,7 @@ def rate_players(
     move_seconds: int | None = None,
     processes: int = DEFAULT_PROCESSES,
     out: str | os.PathLike[str] | None = None,
+    networks: Sequence[Custom] = (),
 ) -> "list[Rating]":
     """Elo ratings in the order of `players`, from `games` in each pairing (docs/arena.md).
 
@@ -110,7 +114,9 @@ def rate_players(
     limits = _Limits(games=games, move_seconds=move_seconds, processes=processes)
     config = _search_config(simulations, algorithm)
     entrants = [kept for entrant in players for kept in _kept_models(entrant)]
-    resolved = [_resolve(entrant, place, config, limits) for place, entrant in enumerate(entrants)]
+    resolved = [
+        _resolve(entrant, place, config, limits, networks) for place, entrant in enumerate(entrants)
+    ]
     named = list({each.name: each for each in resolved}.values())
     if len(named) < 2:
         raise ZeroError(f"ratings need at least two different players, not {len(named)}")
@@ -192,11 +198,13 @@ def _kept_models(entrant: Entrant) -> list[Entrant]:
     return [path if simulations is None else (path, simulations) for path in paths] or [entrant]
 
 
-def _resolve(entrant: Entrant, place: int, config: SearchConfig, limits: _Limits) -> _Named:
+def _resolve(
+    entrant: Entrant, place: int, config: SearchConfig, limits: _Limits, networks: Sequence[Custom]
+) -> _Named:
     source, simulations = _split_simulations(entrant)
     name = f"model {place + 1}" if isinstance(source, Model) else _printable(source)
     if isinstance(source, Model) or _is_model(source):
-        model = source if isinstance(source, Model) else load_model(source)
+        model = source if isinstance(source, Model) else load_with_any_of(source, networks)
         if simulations is None:
             return _Named(name, config, model)
         return _Named(f"{name}@{simulations}", _search_config(simulations, config.algorithm), model)

@@ -5,8 +5,9 @@ import pytest
 from tests.alphago import plain
 from tests.boards import grid, random_games, set_up, stack, vertex
 from tests.gnugo import ask_gnugo, needs_gnugo
+from zero.alphago import ladders
 from zero.alphago.planes import planes_2016
-from zero.go import BLACK, WHITE, ladders
+from zero.go import BLACK, WHITE
 
 read = jax.jit(ladders.read)
 

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from zero.train import examples
 
 from tests import reference
 from tests.boards import pick, stack
@@ -19,7 +20,6 @@ from zero.selfplay import summary
 from zero.selfplay.config import ReplayConfig, SelfPlayConfig
 from zero.selfplay.games import new_games, play_round
 from zero.selfplay.replay import Window
-from zero.train import examples
 
 GAME, SLOTS, MOVES, ROUNDS, DECAY = Go(3, komi=1), 6, 5, 24, 0.8
 WINDOW = Window(

@@ -10,11 +10,11 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from zero.alphago import chains
 from zero.alphago.convolutional import LATER_MOVES, PolicyNet, ValueNet
 from zero.alphago.patterns import PatternPolicy, pattern_planes
 from zero.alphago.planes import input_planes
 from zero.errors import ZeroError
-from zero.go import chains
 from zero.go.position import Position
 from zero.go.symmetry import transform_policy
 from zero.nets.architectures import Builder, require_one_move

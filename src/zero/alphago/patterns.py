@@ -12,7 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zero.go import bitboard, chains, liberties
+from zero.alphago import chains
+from zero.go import bitboard, liberties
 from zero.go import position as rules
 from zero.go.position import Position
 from zero.nets.prediction import Prediction

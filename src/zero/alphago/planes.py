@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.custom_batching import custom_vmap
 
-from zero.go import bitboard, chains, ladders
+from zero.alphago import chains, ladders
+from zero.go import bitboard
 from zero.go import position as rules
 from zero.go.position import BLACK, Position
 

@@ -9,11 +9,11 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from zero.alphago import networks, policy_games
+from zero.alphago import chains, networks, policy_games
 from zero.alphago.config import ReinforceConfig
 from zero.alphago.policy_games import Games, either
 from zero.errors import ZeroError
-from zero.go import BLACK, WHITE, Go, chains
+from zero.go import BLACK, WHITE, Go
 from zero.go.position import max_moves, mover_sign
 from zero.learn import heads
 from zero.learn.heads import PolicyTarget

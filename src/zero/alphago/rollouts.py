@@ -6,8 +6,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zero.go import chains, scoring
+from zero.alphago import chains
 from zero.go import position as rules
+from zero.go import scoring
 from zero.go.position import Position
 from zero.nets.network import Network, Variables
 

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+from zero.cli import own_code
 from zero.cli.show import print_facts, read_and_warn
 from zero.engine import compiling, review_formats
 from zero.engine.engine import EngineConfig
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="the run directory or model file that reviews [%(default)s]",
     )
+    own_code.add_network(parser)
     add(
         "--simulations",
         type=int,
@@ -43,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     record = read_and_warn(arguments.file)
     out = None if arguments.sgf is None else _destination(arguments.sgf, arguments.file)
     game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)
-    model = load_model(arguments.model)
+    model = load_model(arguments.model, network=own_code.load(arguments.network))
     model.require_size(game.size)
     engine = engine_of(model, EngineConfig(seed=0))
     assess = assessor(engine, arguments.simulations)

@@ -1,7 +1,7 @@
 import argparse
 import contextlib
 
-from zero.cli import flags
+from zero.cli import flags, own_code
 from zero.engine import compiling
 from zero.engine.engine import EngineConfig
 from zero.gtp.server import Server
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="the run directory or model file that plays [%(default)s]",
     )
+    own_code.add_network(parser)
     flags.add_settings(parser, EngineConfig(), switches=_SWITCHES)
     add(
         "--verbose",
@@ -32,4 +33,5 @@ def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
         compiling.configure()
-        Server(engine_of(load_model(arguments.model), config), wire).serve()
+        model = load_model(arguments.model, network=own_code.load(arguments.network))
+        Server(engine_of(model, config), wire).serve()

@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 from zero.arena.results import Counts, MatchResult
+from zero.cli import own_code
 from zero.gtp.player import DEFAULT_MOVE_SECONDS, DEFAULT_PROCESSES
 from zero.players import DEFAULT_MATCH_GAMES, DEFAULT_SIMULATIONS, play_match
 from zero.runtime import process
@@ -84,11 +85,13 @@ def add_shared_flags(parser: argparse.ArgumentParser, games: int) -> None:
         metavar="N",
         help="how many copies of a GTP program may run at once, one for each game [%(default)s]",
     )
+    own_code.add_network(parser, action="append", default=[])
     add("--json", action="store_true", help="print the result as JSON")
 
 
 def shared_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in _SHARED_OPTIONS}
+    networks = [own_code.load(reference) for reference in dict.fromkeys(arguments.network)]
+    return {name: getattr(arguments, name) for name in _SHARED_OPTIONS} | {"networks": networks}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,9 @@
 import argparse
 
+from zero.cli import own_code
 from zero.cli.extras import needing_web
+from zero.engine import compiling
+from zero.runtime import process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="a model file to play, or a run directory to play and watch [%(default)s]",
     )
+    own_code.add_network(parser)
     add(
         "--port",
         type=int,
@@ -28,4 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     with needing_web():
         from zero.web.server import serve
-    serve(arguments.model, arguments.host, arguments.port)
+    process.leave_accelerators()
+    compiling.configure()
+    serve(arguments.model, arguments.host, arguments.port, own_code.load(arguments.network))

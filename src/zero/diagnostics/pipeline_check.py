@@ -79,7 +79,7 @@ def _search(config: AlphaGoConfig) -> Call:
         system = AlphaGo.of(parts, config.search)
         positions = new_games(Go(config.size, config.komi), _GAMES).position
         settings, no_noise = system.search_config(_SIMULATIONS), jnp.zeros(_GAMES, bool)
-        return driver.search(system.judges(), positions, jax.random.key(0), settings, no_noise)
+        return driver.search(system.evaluator(), positions, jax.random.key(0), settings, no_noise)
 
     shapes = {name: network.shapes(config.size) for name, network in networks.items()}
     return Call(devices.parallel(search), (shapes,))

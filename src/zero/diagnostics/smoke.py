@@ -106,7 +106,7 @@ def _visits(config: SearchConfig, positions: Position) -> Array:
 
 
 def _predict(network: Network, variables: Any, positions: Position) -> tuple[Array, Array]:
-    logits, value, _ = network.evaluate(variables, positions)
+    logits, value, *_ = network.evaluate(variables, positions)
     return jax.nn.softmax(logits), value
 
 

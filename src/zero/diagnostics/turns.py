@@ -7,7 +7,6 @@ Each loop is known by the `jax.named_scope` around it:
 - `flood`: a flood fill of the rules, two steps a turn.
 - `chains`: the count of liberties, a step along every chain a turn.
 - `superko`: a candidate for a repeated board a turn.
-- `roots`: an eighth of the batch a turn, of roots that no earlier search has evaluated.
 """
 
 import collections
@@ -25,13 +24,13 @@ from jax.extend import source_info_util
 
 from zero.go import Go, State
 from zero.nets.model import Model
-from zero.search.evaluation import RECALL_PARTS, Evaluator
+from zero.search.evaluation import Evaluator
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.games import new_games, play_round
 
 Turns = dict[str, float]
-_LOOPS = ("flood", "chains", "superko", "roots")
-_MOVES = 2  # The first evaluates every root, and the second is like any later one.
+_LOOPS = ("flood", "chains", "superko")
+_MOVES = 2
 
 
 def assumed(config: TrainConfig) -> Turns:
@@ -40,7 +39,6 @@ def assumed(config: TrainConfig) -> Turns:
         "flood": config.size,
         "chains": 2 * config.size,
         "superko": 3,
-        "roots": _roots(config, later=1),
     }
 
 
@@ -55,12 +53,7 @@ def measured(config: TrainConfig, model: Model, games: int) -> Turns:
     with _counting() as counts:
         jax.jit(play_round, static_argnums=(0, 2))(game, evaluate, search, states, keys)
     means = {name: statistics.fmean(turns) for name, turns in counts.items()}
-    return assumed(config) | means | {"roots": _roots(config, later=max([1, *counts["roots"][1:]]))}
-
-
-def _roots(config: TrainConfig, later: float) -> float:
-    moves = config.selfplay.moves
-    return (RECALL_PARTS + later * (moves - 1)) / moves
+    return assumed(config) | means
 
 
 def states_of_play(game: Go, evaluate: Evaluator, config: TrainConfig, count: int) -> State:

@@ -19,7 +19,7 @@ from zero.go.symmetry import SYMMETRIES
 from zero.nets.prediction import Prediction, for_search
 from zero.runtime import devices, process
 from zero.search.config import DEEP_SEARCH
-from zero.search.evaluation import Evaluator
+from zero.search.evaluation import Evaluation, Evaluator, split_outputs
 
 # Takes B positions and the symmetry to see each under. It is a pytree that holds the weights.
 Predictor = Callable[[Position, Array], Prediction]
@@ -71,8 +71,8 @@ class NetworkEvaluator:
     def ownership(self, position: Position) -> np.ndarray | None:
         """The mean over the eight symmetries."""
         copies = jax.tree.map(lambda array: np.stack([array] * self._batch), position)
-        _, logits = self._run(copies, np.arange(self._batch) % SYMMETRIES, np.uint32(0))
-        return None if logits is None else np.tanh(np.asarray(logits)).mean(axis=0)
+        _, owners = self._run(copies, np.arange(self._batch) % SYMMETRIES, np.uint32(0))
+        return None if owners is None else np.asarray(owners).mean(axis=0)
 
     def _run(self, positions: Position, symmetries: np.ndarray, symmetry_seed: np.uint32) -> Any:
         arguments = self._predict, positions, symmetries.astype(np.int32), symmetry_seed
@@ -89,11 +89,11 @@ class NetworkEvaluator:
 
 def _network(
     predict: Predictor, positions: Position, symmetries: Array, symmetry_seed: Array
-) -> tuple[tuple[Array, ...], Array | None]:
-    """What the search reads, and any ownership logits, [B, size, size]."""
+) -> tuple[Evaluation, Array | None]:
+    """What the search reads, and any ownership, [B, size, size]."""
     hashed = symmetry.hashed(positions, symmetry_seed)
     prediction = predict(positions, jnp.where(symmetries == _HASHED, hashed, symmetries))
-    return for_search(prediction), prediction.ownership_logits
+    return split_outputs(for_search(prediction))
 
 
 def _given(results: tuple[Array, ...], positions: Position) -> tuple[Array, ...]:

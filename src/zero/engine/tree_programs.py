@@ -15,7 +15,7 @@ from zero.go.position import Position, is_terminal, mover_sign
 from zero.search import growing
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
-from zero.search.evaluation import Evaluation, Evaluator, score_utility
+from zero.search.evaluation import Evaluator, score_utility, split_outputs
 from zero.search.expansion import expansion_for
 from zero.search.growing import Search
 from zero.search.selection import argmax, rule_for
@@ -72,7 +72,7 @@ class TreePrograms:
 
 def _plant(nodes: int, config: SearchConfig, evaluate: Evaluator, root: Position) -> Search:
     """Only its shapes are used, so it is never compiled."""
-    evaluation = Evaluation(*evaluate(root))
+    evaluation = split_outputs(evaluate(root))[0]
     return growing.begin_from(root, evaluation, jax.random.key(0), config, None, nodes)
 
 

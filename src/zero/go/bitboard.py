@@ -87,7 +87,7 @@ def flood(seeds: Array, within: Array) -> Array:
         twice = spread(once)
         return twice, jnp.any(union(once ^ twice) != 0)
 
-    reached, _ = jax.lax.while_loop(lambda carry: carry[1], spread_twice, (start, True))
+    reached, _ = jax.lax.while_loop(lambda carry: carry[1], spread_twice, (start, jnp.bool(True)))
     return reached.T
 
 

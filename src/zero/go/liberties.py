@@ -48,7 +48,8 @@ def count(stones: Array) -> Array:
             is_liberty = (colour > 0) & (other == 0) & (after < point) & (point < before)
             least = jnp.where(is_liberty, jnp.minimum(least, np.stack([point, ~point])), least)
         with jax.named_scope("chains"):
-            least = jax.lax.while_loop(lambda carry: carry[1], spread_twice, (least, True))[0]
+            begun = least, jnp.bool(True)
+            least = jax.lax.while_loop(lambda carry: carry[1], spread_twice, begun)[0]
         first, last = least[0], ~least[1]
         return (first, last), (first <= last).astype(jnp.int8) + (first < last)
 

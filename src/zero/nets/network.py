@@ -131,11 +131,6 @@ class Network:
         """`evaluate` with these weights, as a pytree that can be passed through `jit`."""
         return jax.tree_util.Partial(Network.evaluate, self, variables)
 
-    def ownership(self, variables: Variables, positions: Position) -> Array:
-        """[B, size, size], for the mover. It is 0, which is unknown, if there is no such head."""
-        logits, size = self.predict(variables, positions).ownership_logits, positions.size
-        return jnp.zeros((len(positions.moves), size, size)) if logits is None else jnp.tanh(logits)
-
     def _on_device(self) -> nn.Module:
         return self.module.clone(dtype=devices.compute_dtype()) if self.takes_dtype else self.module
 

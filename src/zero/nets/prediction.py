@@ -1,5 +1,7 @@
 """What every network returns."""
 
+from typing import Any
+
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
@@ -20,6 +22,10 @@ class Prediction(struct.PyTreeNode):
         return jnp.tanh(self.value_logit)
 
 
-def for_search(seen: Prediction) -> tuple[Array, ...]:
-    """Policy logits [B, actions], values [B], and any scores [B]."""
-    return seen.policy_logits, seen.value, *([] if seen.score is None else [seen.score])
+def for_search(seen: Prediction) -> tuple[Any, ...]:
+    """Policy logits [B, actions], values [B], scores [B] and ownership [B, size, size].
+
+    The last two are None if the network has no such head.
+    """
+    ownership = None if seen.ownership_logits is None else jnp.tanh(seen.ownership_logits)
+    return seen.policy_logits, seen.value, seen.score, ownership

@@ -1,8 +1,6 @@
 """Self-play on the devices: playing a round, storing it, and drawing examples from the window."""
 
 import dataclasses
-import functools
-import math
 from typing import Any
 
 import jax
@@ -15,11 +13,11 @@ from zero.go.position import mover_sign
 from zero.nets.head import Example
 from zero.nets.network import Network, Variables
 from zero.runtime import devices, seeds
+from zero.search import driver
 from zero.search.config import SearchConfig
-from zero.search.driver import is_slim
-from zero.selfplay import endings, summary
+from zero.selfplay import summary
 from zero.selfplay.config import ResignationConfig, SelfPlayConfig
-from zero.selfplay.games import Moves, Resigning, new_games, play_round
+from zero.selfplay.games import Moves, Resigning, play_round, round_shapes
 from zero.selfplay.replay import Replay, Window
 from zero.selfplay.summary import SampleGame, Tally
 
@@ -50,35 +48,16 @@ class Actor:
             states,
             jax.random.split(seeds.device_key(seed, seeds.PLAY, rounds), self.config.moves),
             self.config,
-            functools.partial(self.network.ownership, variables),
             resigning,
         )
 
     def evaluations(self) -> int:
-        moves = self.config.moves
-        roots = 1 if is_slim(self.search) else moves
-        verdicts = math.ceil(moves / endings.VERDICT_INTERVAL) if self.config.played_out < 1 else 0
-        return self.config.games * (moves * self.search.simulations + roots + verdicts)
+        """The positions that the network evaluates in a round, over all devices."""
+        return self.config.games * self.config.moves * driver.evaluations(self.search)
 
     def round_shapes(self, slots: int) -> Moves:
-        def blank() -> Moves:
-            one = new_games(self.game, slots).position
-            z = jnp.zeros(slots)
-            r = bool(self.resignation.false_rate)
-            m = Moves(
-                one,
-                z.astype("int16"),
-                jnp.zeros((slots, self.game.size**2 + 1), "float16"),
-                z,
-                z,
-                z > 0,
-                one.boards[:, 0],
-                z if r else None,
-                z > 0 if r else None,
-            )
-            return jax.tree.map(lambda x: jnp.stack([x] * self.config.moves), m)
-
-        return jax.eval_shape(blank)
+        resigns = bool(self.resignation.false_rate)
+        return round_shapes(self.game.size, self.config.moves, slots, resigns)
 
 
 @dataclasses.dataclass(frozen=True)

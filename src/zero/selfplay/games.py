@@ -141,8 +141,3 @@ def round_shapes(size: int, moves: int, slots: int, resigns: bool) -> Moves:
         resignation_value=each(jnp.float32) if resigns else None,
         never_resigns=each(bool) if resigns else None,
     )
-
-
-def evaluations(search: SearchConfig, moves: int) -> int:
-    """The network evaluations that one slot makes in a round of this many moves."""
-    return moves * driver.evaluations(search)

@@ -6,7 +6,7 @@ from zero.run.paper_settings import PAPER_LEARNER, PAPER_NETWORK, SMALL_PAPER_NE
 from zero.selfplay.config import TrainConfig
 from zero.settings import preset_named
 
-_CPU = TrainConfig().replace(search={"score_weight": 0.15})
+_CPU = TrainConfig()
 
 _SMOKE = _CPU.replace(
     preset="smoke",

@@ -16,6 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from zero import records
 from zero.errors import ZeroError
 from zero.models import load_model
+from zero.networks import Custom
 from zero.records import sgf
 from zero.runtime import paths
 from zero.runtime.run_directory import RunDirectory
@@ -26,9 +27,9 @@ Tab = Annotated[str, Query(max_length=64)]
 Json = dict[str, Any]
 
 
-def make_app(source: str, host: str) -> FastAPI:
+def make_app(source: str, host: str, network: Custom | None = None) -> FastAPI:
     """`source` is a model. If it is a run, the page can also watch that."""
-    thinker = thinking.Thinker(load_model(source))
+    thinker = thinking.Thinker(load_model(source, network=network))
     is_run = source != "default" and paths.locate(source).is_dir()
     app = FastAPI(openapi_url=None)
 
@@ -65,7 +66,7 @@ def make_app(source: str, host: str) -> FastAPI:
     app.include_router(_rules(thinker), prefix="/api")
     app.include_router(_searches(thinker), prefix="/api")
     if is_run:
-        app.include_router(_run(RunDirectory(source)), prefix="/api/run")
+        app.include_router(_run(RunDirectory(source), network), prefix="/api/run")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
 
@@ -145,7 +146,7 @@ def _searches(thinker: thinking.Thinker) -> APIRouter:
     return router
 
 
-def _run(run: RunDirectory) -> APIRouter:
+def _run(run: RunDirectory, network: Custom | None) -> APIRouter:
     router = APIRouter()
 
     @router.get("")
@@ -158,6 +159,7 @@ def _run(run: RunDirectory) -> APIRouter:
 
     @router.post("/models/{iteration}")
     def judge(game: Game, iteration: int) -> Json:
-        return watching.first_sight(watching.model(run, iteration), game.line(), game.komi)
+        model = watching.model(run, iteration, network)
+        return watching.first_sight(model, game.line(), game.komi)
 
     return router

@@ -6,9 +6,8 @@ from types import FrameType
 
 import uvicorn
 
-from zero.engine import compiling
 from zero.errors import ZeroError
-from zero.runtime import process
+from zero.networks import Custom
 from zero.web.app import make_app
 
 
@@ -18,11 +17,9 @@ class _Server(uvicorn.Server):
         os._exit(0)
 
 
-def serve(model: str, host: str, port: int) -> None:
+def serve(model: str, host: str, port: int, network: Custom | None = None) -> None:
     """Serves until Ctrl-C or SIGTERM."""
-    process.leave_accelerators()
-    compiling.configure()
-    app = make_app(model, host)
+    app = make_app(model, host, network)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, port), family=family)

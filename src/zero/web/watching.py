@@ -7,14 +7,14 @@ from typing import Any
 import jax
 import numpy as np
 
-from zero import records
+from zero import networks, records
 from zero.errors import ZeroError
 from zero.go import BLACK, State
 from zero.go import position as rules
 from zero.go.line import Line
 from zero.models import load_model
 from zero.nets.model import Model
-from zero.run.rater import stored_curve
+from zero.networks import Custom
 from zero.runtime import files, metrics, paths
 from zero.runtime.run_directory import RunDirectory
 from zero.runtime.series import Series
@@ -24,7 +24,7 @@ _MODELS_SHOWN = 6
 
 def status(run: RunDirectory) -> dict[str, Any]:
     # Imported here because it loads the training libraries, which only a run needs.
-    from zero.train.rater import stored_curve
+    from zero.run.rater import stored_curve
 
     lines, curve = metrics.read(run), stored_curve(run)
     return {
@@ -49,8 +49,8 @@ def game(run: RunDirectory, iteration: int) -> records.Record:
     return records.parse_record(files.read_bytes(_inside(run, run.games, iteration)))
 
 
-def model(run: RunDirectory, iteration: int) -> Model:
-    return _load(_inside(run, run.models, iteration))
+def model(run: RunDirectory, iteration: int, network: Custom | None) -> Model:
+    return _load(_inside(run, run.models, iteration), network=network and networks.named(network))
 
 
 _load = functools.lru_cache(2 * _MODELS_SHOWN)(load_model)  # Each step of a game asks them all.

@@ -10,7 +10,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zero.go import bitboard, chains
+from zero.alphago import chains
+from zero.go import bitboard
 from zero.go import position as rules
 from zero.go.position import Position
 
