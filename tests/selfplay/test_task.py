@@ -20,7 +20,7 @@ from zero.runtime.run_directory import RunDirectory
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.presets import PRESETS
 
-EVALUATIONS_A_ROUND = 16 * (8 * 4 + 1 + 2)  # Each game's simulations, first root and verdicts.
+EVALUATIONS_A_ROUND = 16 * 8 * (1 + 4)  # Each move of each game has a root and its simulations.
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ B is the games, K the leaves of each, and A the actions.
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -17,10 +17,14 @@ from zero.alphago import replies
 from zero.alphago.search_config import MixConfig
 from zero.go.position import Position, is_terminal, mover_sign
 from zero.search.config import SearchConfig
-from zero.search.evaluation import Evaluation, by_the_rules, for_some
+from zero.search.evaluation import Evaluation, by_the_rules
 from zero.search.expansion import Expansion, Leaves, Outcomes, expansion_for
 from zero.search.selection import PaperPuct, rule_for
 from zero.search.tree import Edges
+
+_PARTS = 8  # into which `_for_some` cuts a batch
+
+Result = TypeVar("Result")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -87,7 +91,7 @@ class MixedExpansion(Expansion):
 
         def only_where(is_wanted: Array, function: Callable[[Position], Array]) -> Array:
             blank = jnp.zeros_like(jax.eval_shape(function, positions))
-            return for_some(function, positions, is_wanted & ~is_over, blank)
+            return _for_some(function, positions, is_wanted & ~is_over, blank)
 
         is_expanded = leaves.is_first & ~is_over & (leaves.visits > mix.expansion_threshold)
         logits = only_where(is_expanded, evaluator.prior)
@@ -113,3 +117,21 @@ class MixedExpansion(Expansion):
 
 rule_for.register(MixedSearchConfig, MixedPuct)
 expansion_for.register(MixedSearchConfig, MixedExpansion)
+
+
+def _for_some(
+    function: Callable[[Position], Result], positions: Position, is_wanted: Array, others: Result
+) -> Result:
+    """Gives `function`'s results where `is_wanted`, bool[B], and `others` elsewhere.
+
+    It calls `function` on a part of the batch at a time, so a few wanted positions cost little.
+    """
+    games = len(positions.moves)
+
+    def one_part(carry: tuple[Result, Array]) -> tuple[Result, Array]:
+        some = jnp.flatnonzero(carry[1], size=-(-games // _PARTS), fill_value=games)
+        chosen = jax.tree.map(lambda field: field.at[some].get(mode="clip"), positions)
+        results = function(chosen), jnp.bool(False)
+        return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, results)
+
+    return jax.lax.while_loop(lambda carry: carry[1].any(), one_part, (others, is_wanted))[0]

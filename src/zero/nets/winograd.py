@@ -1,4 +1,4 @@
-"""A 3x3 convolution by Winograd's algorithm (Lavin and Gray 2016), for small boards on a CPU.
+"""A 3x3 convolution by Winograd's algorithm (Lavin and Gray), for small boards on a CPU.
 
 The whole board is one tile: the output is `A [(G kernel G') * (B board B')] A'`. On 9x9 that takes
 121 products of channel matrices where the plain convolution takes 729. Every step is one dense

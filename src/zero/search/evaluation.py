@@ -4,7 +4,7 @@ B is the size of the batch, and A the number of actions.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -18,9 +18,6 @@ from zero.go.position import Position
 from zero.search.config import SearchConfig
 
 ILLEGAL = float(np.finfo(np.float32).min)  # The logit that mctx itself gives an invalid action.
-_PARTS = 8  # into which `for_some` cuts a batch
-
-Result = TypeVar("Result")
 
 # Maps B positions to the fields of an `Evaluation`, of which it may leave out the lead. For
 # self-play's verdicts, ownership for the side to move, [B, size, size], may follow the lead.
@@ -93,21 +90,3 @@ def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) ->
     value = jnp.where(is_exact, jnp.sign(score), value)
     value += score_utility(lead, config, positions.size)
     return Evaluation(jnp.where(allowed, logits, ILLEGAL), value, lead)
-
-
-def for_some(
-    function: Callable[[Position], Result], positions: Position, is_wanted: Array, others: Result
-) -> Result:
-    """Gives `function`'s results where `is_wanted`, bool[B], and `others` elsewhere.
-
-    It calls `function` on a part of the batch at a time, so a few wanted positions cost little.
-    """
-    games = len(positions.moves)
-
-    def one_part(carry: tuple[Result, Array]) -> tuple[Result, Array]:
-        some = jnp.flatnonzero(carry[1], size=-(-games // _PARTS), fill_value=games)
-        chosen = jax.tree.map(lambda field: field.at[some].get(mode="clip"), positions)
-        results = function(chosen), jnp.bool(False)
-        return jax.tree.map(lambda old, new: old.at[some].set(new, mode="drop"), carry, results)
-
-    return jax.lax.while_loop(lambda carry: carry[1].any(), one_part, (others, is_wanted))[0]
