@@ -35,7 +35,7 @@ TINY_PAPER = zero.preset(
     selfplay={"games": 16, "moves": 8},
     resignation={"false_rate": 0.5, "never": 0.5},
     replay={"games": 32, "positions": 512},
-    gate={"games": 6, "steps": 16},
+    gate={"games": 6, "steps": 16, "score": 0.4},  # So that some pass, and some don't.
     learner={"batch_size": 32},
 )
 TINY_FLAGS = [

@@ -8,14 +8,13 @@ import pytest
 from tests import reference
 from tests.alphago import plain
 from tests.boards import FINISHED, action, pick, play, random_games, set_up, stack, vertex
-from zero.alphago import replies, rollouts
+from zero.alphago import patterns, replies, rollouts
+from zero.alphago.networks import build
 from zero.go import WHITE, Go, bitboard, symmetry
-from zero.nets import patterns
 from zero.nets.config import NetworkConfig
-from zero.nets.network import Network
 
 KEY = jax.random.key(0)
-TREE = Network(NetworkConfig(architecture="2016-tree"))
+TREE = build(NetworkConfig(architecture="2016-tree", counts=False))
 predict = jax.jit(TREE.predict)
 
 # White's A1 captures two stones. Black's D5 is in atari.
@@ -107,7 +106,7 @@ def test_a_reply_is_favoured_only_in_its_own_game_and_context():
 
     def seen(*lines):
         positions = stack([play(game, game.init(), line).position for line in lines])
-        return TREE.planes(positions), positions.to_play
+        return *TREE.inputs(positions), positions.to_play
 
     table, prior = jnp.zeros((2, 162, 3), jnp.uint32), np.eye(82)[[reply, reply]]
     table = replies.remember(table, *seen("C3", "C3"), prior, np.array([True, False]))

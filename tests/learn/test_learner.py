@@ -159,6 +159,24 @@ def test_every_target_is_turned_with_the_board():
     assert metrics["ownership_loss"] == pytest.approx(7 / 9 * np.log(2))
 
 
+def test_each_symmetry_is_as_likely():
+    class Blind(nn.Module):
+        def __call__(self, planes, train):
+            return zero.Prediction(jnp.zeros((len(planes), 5)), jnp.zeros(len(planes)))
+
+    counting = zero.Head(
+        "counting",
+        target=lambda example: jnp.zeros(8),
+        symmetry=lambda _, number: jax.nn.one_hot(number, 8),
+        loss=lambda _, drawn: drawn,
+        metrics=lambda _, drawn: {str(number): drawn[:, number] for number in range(8)},
+    )
+    batch = jax.tree.map(lambda field: np.repeat(field, 20_000, axis=0), examples([". .\n. ."]))
+    learner = Learner(zero.Network(Blind(), encode=go.stones, heads=[counting]), LearnerConfig())
+    _, (metrics, _) = jax.jit(learner.loss)({"params": {}}, batch, KEY)
+    np.testing.assert_allclose([metrics[str(number)] for number in range(8)], 1 / 8, rtol=0.1)
+
+
 class Sowing(nn.Module):
     loss_name: str = "penalty"
 

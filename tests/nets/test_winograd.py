@@ -7,24 +7,26 @@ import zero
 from zero.nets import winograd
 
 
-@pytest.mark.parametrize("size", [2, 5, 9])
-def test_tiles_give_the_plain_convolution(size):
+@pytest.mark.parametrize("size", [2, 5, 9, 13])
+def test_the_transforms_give_the_plain_convolution(size):
     chance = np.random.default_rng(size)
     features = chance.normal(size=(2, size, size, 3)).astype(np.float32)
     kernel = chance.normal(size=(3, 3, 3, 4)).astype(np.float32)
-    found = np.asarray(winograd.by_transforms(features, kernel))
+    found = winograd.from_points(winograd.by_transforms(winograd.to_points(features), kernel), 2)
     padded = np.pad(features, [(0, 0), (1, 1), (1, 1), (0, 0)])
     for board, channel in np.ndindex(2, 4):
         plain = scipy.signal.correlate(padded[board], kernel[..., channel], "valid")[..., 0]
         np.testing.assert_allclose(found[board, ..., channel], plain, atol=1e-4)
 
 
-def test_a_large_batch_is_judged_by_tiles_as_a_small_one_is_without():
+def test_a_large_batch_is_judged_by_transforms_as_a_small_one_is_without():
     model = zero.load_model("default")
     planes = (np.random.default_rng(0).random((32, 9, 9, 16)) < 0.3).astype(np.float32)
-    read = jax.jit(model.network.read)
-    for batch, is_tiled in [(planes, True), (planes[:4], False)]:
-        assert ("conv_general" not in str(read.trace(model.variables, batch).jaxpr)) == is_tiled
-    large, small = read(model.variables, planes), read(model.variables, planes[:4])
+    apply, found = jax.jit(model.network.apply), []
+    for batch, is_plain in [(32, False), (4, True)]:
+        inputs = planes[:batch], np.full(batch, 7.5)
+        assert ("conv_general" in str(apply.trace(model.variables, inputs).jaxpr)) == is_plain
+        found.append(apply(model.variables, inputs))
+    large, small = found
     np.testing.assert_allclose(large.policy_logits[:4], small.policy_logits, atol=1e-3)
     np.testing.assert_allclose(large.value[:4], small.value, atol=1e-4)

@@ -65,7 +65,7 @@ def test_a_stop_drops_a_rating_and_the_resumed_run_makes_it_up(trained_run, tmp_
 def test_a_deleted_model_is_no_longer_an_opponent(trained_run, tmp_path):
     run_dir = shutil.copytree(trained_run, tmp_path / "run")
     (run_dir / "models/000003.npz").unlink()
-    counts = {"evaluations": 3360, "games": 10, "positions": 100}
+    counts = {"evaluations": 3840, "games": 10, "positions": 100}
     model = zero.load_model(run_dir)
     assert rate(open_rater(run_dir, 5), model, lambda: False, **counts).iteration == 6
     assert [result["opponent"] for result in ratings(run_dir)["results"]] == [0, 0]

@@ -132,7 +132,7 @@ def test_points_choose_among_sure_wins_and_stay_out_of_the_value(tree):
         return logits, -0.9 * sign, (black - white - 5) * sign
 
     roots = stack([set_up("X O .\n. . .\n. . .", WHITE)[1].position])
-    config = SearchConfig(simulations=8, pass_lookahead=False, **tree)
+    config = SearchConfig(simulations=8, pass_lookahead=False, score_weight=0, **tree)
     assert run(counting, roots, KEY, config, False).action == action("A1", 3)
     found = run(counting, roots, KEY, config.replace(score_weight=0.15), False)
     assert run(counting, roots, KEY, config.replace(score_weight=0.6), False).action == 3

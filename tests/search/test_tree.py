@@ -13,15 +13,12 @@ from tests.boards import SEND_TWO_RETURN_ONE, action, pick, play, random_games, 
 from zero.errors import ZeroError
 from zero.go import Go, bitboard, superko
 from zero.go import position as rules
-from zero.search import driver, growing, stock
+from zero.search import driver, growing, slim, stock
 from zero.search import tree as trees
 from zero.search.config import SearchConfig
 from zero.search.evaluation import (
     ILLEGAL,
-    Evaluation,
-    Known,
     judge,
-    recall,
     under_random_symmetries,
 )
 from zero.search.selection import PaperPuct, Puct, tempered
@@ -129,8 +126,8 @@ def test_the_slim_layout_makes_the_trees_of_stock_mctx(changes, evaluate):
 
     @jax.jit
     def both():
-        judged = judge(evaluate, config, roots)
-        ours, _ = driver._slim_search(evaluate, roots, judged, KEY, config, explore)
+        plan = growing.plan_for(slim.unevaluated_root(roots), KEY, config, explore)
+        ours, _ = slim.search(evaluate, config, roots, plan)
         return ours, stock.grow_trees(evaluate, roots, KEY, config, explore).search_tree
 
     ours, theirs = jax.device_get(both())
@@ -143,22 +140,7 @@ def test_the_slim_layout_makes_the_trees_of_stock_mctx(changes, evaluate):
     assert 1000 < len(node) < np.sum(theirs.parents > 0)
 
 
-def test_recall_judges_only_the_positions_that_are_new():
-    positions = stack([turn["position"] for turn in random_games(5, 20)[0][:20]])
-    truth = judge(opinionated, CONFIG, positions)
-    is_new = np.arange(20) % 3 == 0
-    # These differ from the known ones as superko makes them differ.
-    earlier = positions.replace(ko=positions.ko ^ is_new[:, None].astype(np.uint32))
-    known = Known(earlier, Evaluation(truth.logits * 0, truth.value * 0, truth.lead * 0))
-    recalled = jax.jit(recall, static_argnums=(0, 1))
-    found = recalled(opinionated, CONFIG, positions, known)
-    np.testing.assert_allclose(found.logits, truth.logits * is_new[:, None], rtol=1e-6)
-    np.testing.assert_allclose(found.value, truth.value * is_new, atol=1e-6)
-    found = recalled(opinionated, CONFIG, positions, Known.nothing(positions))
-    np.testing.assert_allclose(found.value, truth.value, atol=1e-6)
-
-
-def test_self_play_makes_the_moves_of_stock_mctx_with_fewer_evaluations():
+def test_self_play_makes_the_moves_of_stock_mctx():
     game, keys = Go(5), jax.random.split(KEY, 60)
 
     def played(backend):
@@ -177,8 +159,7 @@ def test_self_play_makes_the_moves_of_stock_mctx_with_fewer_evaluations():
     np.testing.assert_array_equal(ours.action, theirs.action)
     np.testing.assert_allclose(ours.policy, theirs.policy, atol=1e-3)
     np.testing.assert_allclose(ours.network_value, theirs.network_value, atol=1e-6)
-    assert 8 < our_cost < 8.2
-    assert their_cost == 9
+    assert our_cost == their_cost == driver.evaluations(SearchConfig(simulations=8)) == 9
 
 
 @jax.jit
@@ -282,12 +263,12 @@ def test_the_papers_noise_has_an_alpha_of_three_hundredths_however_few_moves_are
 @pytest.mark.parametrize("keep_subtree", [False, True])
 def test_the_papers_search_equals_a_plain_one_move_after_move(keep_subtree):
     config = PAPER.replace(keep_subtree=keep_subtree)
-    search = jax.jit(driver.search_knowing, static_argnums=(0, 3))
+    search = jax.jit(driver.search_on, static_argnums=(0, 3))
     plain, inherited = PaperNode(middle_game()), 0
-    known = driver.nothing_known(stack([plain.position]), config)
+    kept = driver.empty_trees(stack([plain.position]), config)
     for _ in range(4):
         inherited += sum(plain.contents()[()])
-        found, known = search(opinionated, stack([plain.position]), KEY, config, False, known)
+        found, _, kept = search(opinionated, stack([plain.position]), KEY, config, False, kept)
         for _ in range(30):
             plain.step(1)
         assert found.visits[0].tolist() == plain.contents()[()]

@@ -26,7 +26,7 @@ def test_only_a_network_that_passes_the_gate_becomes_the_model(paper_run):
     for line in metrics(paper_run):
         is_due = line["steps"] // 16 > before["steps"] // 16
         assert ("gate_score" in line) == is_due
-        is_promoted = is_due and line["gate_score"] > 0.55
+        is_promoted = is_due and line["gate_score"] > TINY_PAPER.gate.score
         assert line["promotions"] == before["promotions"] + is_promoted
         assert line["rejections"] == before["rejections"] + (is_due and not is_promoted)
         old, new = (weights(paper_run, line["iteration"] - back) for back in (1, 0))

@@ -8,15 +8,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from zero.train import examples
 
 from tests import reference
 from tests.boards import pick, stack
+from zero import go
 from zero.go import Go
-from zero.nets.config import NetworkConfig
-from zero.nets.network import Network
+from zero.go.position import legal_actions
 from zero.search.config import SearchConfig
 from zero.selfplay import summary
+from zero.selfplay.actor import ReplaySource
 from zero.selfplay.config import ReplayConfig, SelfPlayConfig
 from zero.selfplay.games import new_games, play_round
 from zero.selfplay.replay import Window
@@ -42,7 +42,7 @@ def value_of(plain):
 @functools.cache
 def history():
     """For each round: the ring after it, its tally and its sample game. Then each slot's rows."""
-    config = SearchConfig(simulations=2)
+    config = SearchConfig(simulations=2, score_weight=0)
     play = jax.jit(functools.partial(play_round, GAME, evaluate, config))
 
     @jax.jit
@@ -86,8 +86,8 @@ def replayed(moves, round_ended):
 
 @functools.partial(jax.jit, static_argnums=2)
 def draw(replay, rounds, count):
-    moves, later_value = WINDOW.draw(replay, rounds, jax.random.key(rounds), count)
-    return examples.from_moves(Network(NetworkConfig()), moves, later_value)
+    drawn = ReplaySource(WINDOW, replay, rounds).draw(0, jax.random.key(rounds), count)
+    return drawn, jax.vmap(go.stones)(drawn.position), jax.vmap(legal_actions)(drawn.position)
 
 
 def test_games_span_rounds_and_the_ring_wraps():
@@ -100,7 +100,7 @@ def test_games_span_rounds_and_the_ring_wraps():
 @pytest.mark.parametrize(("rounds", "depth"), [(2, 18), (5, 18), (16, 20), (23, 22), (24, 22)])
 def test_the_latest_finished_positions_are_drawn_evenly_with_their_real_results(rounds, depth):
     stored, columns = history()
-    drawn = jax.device_get(draw(stored[rounds - 1][0], rounds, 20_000))
+    drawn, stones, legal = jax.device_get(draw(stored[rounds - 1][0], rounds, 20_000))
     stamps, first, counts = np.unique(drawn.policy[:, 0], return_index=True, return_counts=True)
     expected = []
     for slot, column in enumerate(columns):
@@ -111,9 +111,8 @@ def test_the_latest_finished_positions_are_drawn_evenly_with_their_real_results(
     for stamp, index in zip(stamps.astype(int), first, strict=True):
         example, row = pick(drawn, index), columns[stamp % SLOTS][stamp // SLOTS]
         side = row.plain.colour
-        own, other = example.planes[..., 0].ravel(), example.planes[..., 1].ravel()
-        assert tuple(side * (own - other)) == row.plain.board
-        assert example.legal.tolist() == row.plain.legal()
+        assert tuple(side * stones[index].ravel()) == row.plain.board
+        assert legal[index].tolist() == row.plain.legal()
         assert example.score == side * row.end.score(1)
         assert example.result == side * np.sign(row.end.score(1))
         assert (side * example.ownership).ravel().tolist() == reference.ownership(row.end.board)
@@ -157,22 +156,6 @@ def test_each_finished_game_is_tallied_once():
             end = functools.reduce(reference.Game.play, actions, reference.Game.empty(3))
             assert end in [row.end for row in rows]
             assert sample.score == end.score(1)
-
-
-def test_symmetries_move_inputs_and_targets_together():
-    batch = draw(history()[0][-1][0], ROUNDS, 20_000)
-    marked = jnp.arange(9.0).reshape(3, 3)
-    batch = batch.replace(
-        planes=batch.planes.at[..., 0].set(marked),
-        ownership=batch.ownership.at[:].set(marked),
-        policy=batch.policy.at[:].set(jnp.arange(10.0)),
-    )
-    moved = jax.device_get(jax.jit(examples.augment)(batch, jax.random.key(0)))
-    np.testing.assert_array_equal(moved.planes[..., 0], moved.ownership)
-    np.testing.assert_array_equal(moved.policy[:, :9], moved.ownership.reshape(-1, 9))
-    np.testing.assert_array_equal(moved.legal[:, :9], moved.planes[..., 8].reshape(-1, 9))
-    _, counts = np.unique(moved.policy, axis=0, return_counts=True)
-    np.testing.assert_allclose(counts, [2500] * 8, rtol=0.1)
 
 
 def test_storing_and_drawing_need_no_more_memory_in_a_larger_window():

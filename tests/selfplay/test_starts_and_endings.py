@@ -5,8 +5,10 @@ import pytest
 
 from tests.boards import action, play, set_up, stack
 from zero.go import BLACK, WHITE, Go, bitboard, scoring
+from zero.go.position import mover_sign
 from zero.selfplay import endings
 from zero.selfplay.config import SelfPlayConfig
+from zero.selfplay.games import PLAIN_GAMES
 from zero.selfplay.starts import draw_starts
 
 KEY = jax.random.key(0)
@@ -15,7 +17,7 @@ draw = jax.jit(draw_starts, static_argnums=(0, 1, 3))
 
 def test_with_no_variation_every_game_starts_alike():
     expected = stack([Go(5, 3).init()] * 3)
-    jax.tree.map(np.testing.assert_array_equal, draw(Go(5, 3), SelfPlayConfig(), KEY, 3), expected)
+    jax.tree.map(np.testing.assert_array_equal, draw(Go(5, 3), PLAIN_GAMES, KEY, 3), expected)
 
 
 def test_komi_and_handicap_vary_as_asked():
@@ -38,7 +40,8 @@ def verdicts(state, ownership, black_value, games=4, **changes):
     config = SelfPlayConfig(**{"played_out": 0.0, "settled": 0.8} | changes)
     positions = stack([state.position] * games)
     seen = jnp.full((games, 3, 3), ownership)
-    return endings.with_verdicts(config, lambda _: seen, positions, black_value, KEY)
+    verdict = endings.by_verdict(config, positions, seen, black_value * mover_sign(positions), KEY)
+    return endings.by_the_rules(positions).or_else(verdict, where=True)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import dataclasses
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import DTypeLike
 
 from zero.nets import winograd
 
@@ -65,8 +66,9 @@ class PointsFirst(BoardsFirst):
 Layout = BoardsFirst | PointsFirst
 
 
-def fastest(batch: int, size: int, channels: int) -> Layout:
-    return PointsFirst(batch) if winograd.is_faster(batch, size, channels) else BoardsFirst(batch)
+def fastest(batch: int, size: int, channels: int, dtype: DTypeLike) -> Layout:
+    takes_winograd = winograd.is_faster(batch, size, channels, dtype)
+    return PointsFirst(batch) if takes_winograd else BoardsFirst(batch)
 
 
 @jax.jit(static_argnums=1)

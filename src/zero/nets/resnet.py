@@ -89,7 +89,7 @@ class ResNet(nn.Module):
         """`planes` is [B, size, size, C], and `komi` the points that the mover receives, [B]."""
         config, dtype = self.config, self.dtype
         batch, size = planes.shape[:2]
-        layout = layouts.fastest(batch, size, config.channels)
+        layout = layouts.fastest(batch, size, config.channels, dtype or planes.dtype)
         trunk = Convolution(layout, config.channels, _HE, dtype, name="stem")(layout.of(planes))
         for index in range(config.blocks):
             block = ResidualBlock(layout, config, index % 2 == 1, dtype, name=f"block{index}")

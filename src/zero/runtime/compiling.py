@@ -14,6 +14,8 @@ _EVENTS = "/jax/core/compile/"  # JAX reports tracing, lowering and compiling un
 
 def compile_together(calls: Iterable[Call]) -> None:
     """Each program compiles in a thread while the next is traced. The slowest should come first."""
+    if jax.process_count() > 1:
+        return  # There `pmap` can't lower from shapes, so each program compiles at its first call.
     with concurrent.futures.ThreadPoolExecutor() as threads:
         for job in [threads.submit(call.lower().compile) for call in calls]:
             job.result()

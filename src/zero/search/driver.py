@@ -72,8 +72,8 @@ def search_on(
 
     if is_slim(config):
         plan = plan_for(slim.unevaluated_root(positions), search_key, config, explore)
-        edges, lead, ownership = slim.search(evaluate, config, positions, plan)
-        found = result_at(edges, plan, config)
+        slim_trees, (lead, ownership) = slim.search(evaluate, config, positions, plan)
+        found = result_at(slim_trees.root, plan, config)
     else:
         seen, ownership = split_outputs(evaluate(positions))
         roots = by_the_rules(config, positions, seen)

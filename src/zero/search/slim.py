@@ -67,16 +67,14 @@ class Leaf(NamedTuple):
     is_past_end: Array  # bool[B]: the parent is a finished game
 
 
-class Root(NamedTuple):
-    """What a finished search knows of its roots."""
+class AtRoot(NamedTuple):
+    """What the evaluator said of the roots, beyond what the trees hold."""
 
-    edges: Edges
     lead: Array | None  # float32[B]
     ownership: Array | None  # float32[B, size, size]
 
 
-# The last part is the roots' lead and ownership.
-_Carry = tuple[Trees, Leaf, tuple[Array | None, Array | None]]
+_Carry = tuple[Trees, Leaf, AtRoot]
 
 
 def unevaluated_root(positions: Position) -> Edges:
@@ -85,7 +83,9 @@ def unevaluated_root(positions: Position) -> Edges:
     return new_edges(Evaluation(logits, jnp.zeros(len(logits)))).replace(log_prior=logits)
 
 
-def search(evaluate: Evaluator, config: SearchConfig, positions: Position, plan: Plan) -> Root:
+def search(
+    evaluate: Evaluator, config: SearchConfig, positions: Position, plan: Plan
+) -> tuple[Trees, AtRoot]:
     """Runs `config.simulations` simulations in every game.
 
     The roots are the leaves of step 0, so the program holds only one copy of the network.
@@ -96,14 +96,14 @@ def search(evaluate: Evaluator, config: SearchConfig, positions: Position, plan:
         seen, ownership = split_outputs(evaluate(leaf.position))
         evaluation = by_the_rules(config, leaf.position, seen)
         trees = _back_up(trees, leaf, new_edges(evaluation), number)
-        at_root = _if(number == ROOT, (evaluation.lead, ownership), at_root)
+        at_root = _if(number == ROOT, AtRoot(evaluation.lead, ownership), at_root)
         return *_select(rule_for(config), trees, plan), at_root
 
     zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(evaluate, positions))
     blank, ownership = split_outputs(zeros)
-    begun = *_plant(positions, config.simulations + 1), (blank.lead, ownership)
+    begun = *_plant(positions, config.simulations + 1), AtRoot(blank.lead, ownership)
     trees, _, at_root = jax.lax.fori_loop(0, config.simulations + 1, step, begun)
-    return Root(trees.root, *at_root)
+    return trees, at_root
 
 
 def _plant(positions: Position, capacity: int) -> tuple[Trees, Leaf]:
