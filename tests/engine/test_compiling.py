@@ -5,7 +5,6 @@ import pytest
 
 import zero
 from tests.boards import FINISHED, line_of
-from zero.engine import compiling
 from zero.engine.engine import Engine, EngineConfig
 from zero.engine.evaluator import NetworkEvaluator
 from zero.engine.review import assessor, review
@@ -57,8 +56,3 @@ def test_nothing_compiles_once_an_engine_is_ready_for_a_clock(compiled):
     assert engine.choose(finished.play(WHITE, 81), BLACK, 7.5) == 81
     engine.choose(Line.empty(9), BLACK, 7.5)
     assert compiled() == []
-
-
-def test_an_option_that_xla_does_not_know_is_found_out():
-    assert compiling._is_known("xla_backend_optimization_level", 1)
-    assert not compiling._is_known("xla_no_such_option", 1)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from zero.cli import own_code
 from zero.cli.show import print_facts, read_and_warn
-from zero.engine import compiling, review_formats
+from zero.engine import review_formats
 from zero.engine.engine import EngineConfig
 from zero.engine.review import assessor, review
 from zero.errors import ZeroError
 from zero.go import Go
 from zero.models import load_model
 from zero.players import engine_of
-from zero.runtime import files, progress
+from zero.runtime import files, process, progress
 
 _NO_BAR = contextlib.nullcontext(lambda: None)  # The table's rows show the progress.
 
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    compiling.configure()
+    process.configure(for_engine=True)
     record = read_and_warn(arguments.file)
     out = None if arguments.sgf is None else _destination(arguments.sgf, arguments.file)
     game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)

@@ -2,12 +2,12 @@ import argparse
 import contextlib
 
 from zero.cli import flags, own_code
-from zero.engine import compiling
 from zero.engine.engine import EngineConfig
 from zero.gtp.server import Server
 from zero.gtp.wire import standard_streams
 from zero.models import load_model
 from zero.players import engine_of
+from zero.runtime import process
 
 _SWITCHES = ("capture_dead", "ponder")
 
@@ -32,6 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
-        compiling.configure()
+        process.configure(for_engine=True)
         model = load_model(arguments.model, network=own_code.load(arguments.network))
         Server(engine_of(model, config), wire).serve()

@@ -1,6 +1,7 @@
 """Parses the command line, and turns a user's mistake into one line on standard error."""
 
 import argparse
+import gc
 import importlib
 import importlib.metadata
 import os
@@ -39,6 +40,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # Importing and tracing make many objects, and little garbage.
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

@@ -2,7 +2,6 @@ import argparse
 
 from zero.cli import own_code
 from zero.cli.extras import needing_web
-from zero.engine import compiling
 from zero.runtime import process
 
 
@@ -33,5 +32,5 @@ def run(arguments: argparse.Namespace) -> None:
     with needing_web():
         from zero.web.server import serve
     process.leave_accelerators()
-    compiling.configure()
+    process.configure(for_engine=True)
     serve(arguments.model, arguments.host, arguments.port, own_code.load(arguments.network))

@@ -20,6 +20,7 @@ from zero.nets.model import DEFAULT, Model
 from zero.nets.network import Inputs, Variables
 from zero.run.task import Say
 from zero.runtime import devices, files, hosts
+from zero.runtime.hoisting import hoisted
 from zero.search.driver import search
 from zero.selfplay.actor import Recorder, ReplaySource
 from zero.selfplay.config import TrainConfig
@@ -85,7 +86,8 @@ class Bench:
                 prediction = network.apply(weights, inputs)
                 return prediction.policy_logits, prediction.value
 
-            return jax.lax.map(policy_and_value, batches)
+            first = jax.tree.map(lambda part: part[0], batches)
+            return jax.lax.map(hoisted(policy_and_value, first), batches)
 
         batches = copies(self.task.games)
         return Work(lambda: read(self.weights, batches), self._simulations)
