@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    process.configure(for_engine=True)
+    process.configure()
     record = read_and_warn(arguments.file)
     out = None if arguments.sgf is None else _destination(arguments.sgf, arguments.file)
     game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)

@@ -32,6 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
-        process.configure(for_engine=True)
+        process.configure()
         model = load_model(arguments.model, network=own_code.load(arguments.network))
         Server(engine_of(model, config), wire).serve()

@@ -32,5 +32,5 @@ def run(arguments: argparse.Namespace) -> None:
     with needing_web():
         from zero.web.server import serve
     process.leave_accelerators()
-    process.configure(for_engine=True)
+    process.configure()
     serve(arguments.model, arguments.host, arguments.port, own_code.load(arguments.network))

@@ -17,32 +17,24 @@ from zero.runtime import paths
 # XLA aborts on a flag that it doesn't know, so only known compilers get any.
 _NEWEST_KNOWN_JAX = (0, 12)
 _FEWEST_GAMES_A_CORE = 32
-# These halve the time to compile, for about 1% of a search's time.
-_ENGINE_FLAGS: dict[str, object] = {
-    "xla_cpu_parallel_codegen_split_count": 1,  # Whole programs compile side by side instead.
-    "xla_backend_extra_options": (
-        "xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer,xla_cpu_optimize_for_size"
-    ),
-}
 
 
-def configure(*, for_engine: bool = False) -> None:
-    """An engine has many small programs, and a person who waits for its first move."""
+def configure() -> None:
     cache = jax.config.values["jax_compilation_cache_dir"]
     if cache is None:
         directory = os.path.join(platformdirs.user_cache_dir("zero-go"), "compiled")
         jax.config.update("jax_compilation_cache_dir", directory)
     elif str(cache).startswith("gs://"):
         paths.locate(cache)  # If it is out of reach, JAX would only warn, at each compilation.
-    if for_engine and "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
+    # JAX caches only programs that took a second to compile, and most of the engine's take less.
+    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
     # Given Python's stack frames, libtpu 0.0.42 never finishes compiling some programs.
     if "JAX_TRACEBACK_IN_LOCATIONS_LIMIT" not in os.environ:
         jax.config.update("jax_traceback_in_locations_limit", 0)
     if _takes_cpu_flags():
         given = os.environ.get("XLA_FLAGS", "")
-        flags = _cpu_flags() | (_ENGINE_FLAGS if for_engine and _has_only_cpus() else {})
-        added = [f"--{name}={value}" for name, value in flags.items() if name not in given]
+        added = [f"--{name}={value}" for name, value in _cpu_flags().items() if name not in given]
         os.environ["XLA_FLAGS"] = " ".join([given, *added]).strip()
     quiet_idle_libtpu()
 
@@ -64,6 +56,9 @@ def _cpu_flags() -> dict[str, object]:
     if _has_only_cpus():  # An accelerator's compiler would read these too.
         flags["xla_disable_hlo_passes"] = skipped
         flags["xla_backend_optimization_level"] = 1
+        flags["xla_backend_extra_options"] = (
+            "xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer"
+        )
     return flags
 
 
