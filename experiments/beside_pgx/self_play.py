@@ -13,10 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 
 import zero
+from zero import networks
 from zero.diagnostics import chips, cycles, footprint, tpu_check
 from zero.diagnostics.bench import Bench
 from zero.diagnostics.timing import Work, rates
-from zero.nets.network import Network
 from zero.runtime import devices, process
 from zero.search import stock
 from zero.search.evaluation import ILLEGAL, Evaluation
@@ -33,7 +33,7 @@ class PgxSelfPlay:
     def __init__(self, config):
         import pgx.go  # It computes on import, which must follow `process.configure`.
 
-        self.config, self.network = config, Network(config.network)
+        self.config, self.network = config, networks.build(config.network)
         self.env, self.games = pgx.go.Go(size=config.size), config.selfplay.games // devices.count()
 
     def start(self):
@@ -49,7 +49,7 @@ class PgxSelfPlay:
         points = legal[:, :-1].reshape(ones.shape)
         atari, liberties = [0 * ones] * 2, [0 * ones] * 4 * self.config.network.liberties
         planes = jnp.concatenate([stones, *atari, points, *liberties, 0 * ones, komi, ones], -1)
-        seen = self.network.read(weights, planes)
+        seen = self.network.apply(weights, (planes, komi[:, 0, 0, 0] * size))
         result = jnp.where(states.current_player == 0, *states.rewards.T)
         value = jnp.where(states.terminated, result, seen.value)
         return Evaluation(jnp.where(legal, seen.policy_logits, ILLEGAL), value)
