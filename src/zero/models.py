@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from zero import networks
 from zero.alphago.system import AlphaGo
 from zero.errors import ZeroError
-from zero.nets.model import Model, from_stored, read_stored, write_stored
+from zero.nets.katago.model import read_katago
+from zero.nets.model import Model, from_stored, is_katago_file, read_stored, write_stored
 
 
 def load_model(path: str | os.PathLike[str], *, network: networks.Custom | None = None) -> Model:
-    """Reads a model file, a run directory's latest model, or "default", the one that ships.
+    """Reads a model file, a run's latest model, a KataGo network, or "default", which ships.
 
     A model that was trained with a network of your own needs that again, as `network`.
     """
+    if is_katago_file(path):
+        if network is not None:
+            raise ZeroError(f"{path} brings its own network, so it takes no other")
+        return read_katago(path)
     header, variables = read_stored(path)
     name = header.get("custom_network")
     if name and network is None:
@@ -30,7 +35,9 @@ def load_model(path: str | os.PathLike[str], *, network: networks.Custom | None 
 
 def load_with_any_of(path: str | os.PathLike[str], offered: Sequence[networks.Custom]) -> Model:
     """Reads a model. If it needs a user's network, it takes the offered one of that name."""
-    name = read_stored(path)[0].get("custom_network") if offered else None
+    name = (
+        read_stored(path)[0].get("custom_network") if offered and not is_katago_file(path) else None
+    )
     fitting = [each for each in offered if networks.named(each).name == name]
     if len(fitting) > 1:
         raise ZeroError(f"two of the networks are called {name}; give each a name of its own")

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from tests.alphago import plain
-from zero.alphago.planes import planes_2016
+from zero.alphago.planes import input_planes
 from zero.supervised.data.stored import Split
 
 if __name__ == "__main__":
@@ -14,7 +14,8 @@ if __name__ == "__main__":
     games = [game for game in Split(data, size, held_out=True) if not game.setup.any()]
     games = [game for game in games if game.to_play == 0][:: max(1, len(games) // count)][:count]
     seen = sum(
-        plain.compare(game.actions.tolist(), size, 1, jax.jit(planes_2016)) for game in games
+        plain.compare(game.actions.tolist(), size, 1, jax.jit(jax.vmap(input_planes)))
+        for game in games
     )
     print(f"{int(seen[3]) // size**2:,} positions of {len(games)} games agree.")
     print(f"Ladder captures: {seen[44]:,.0f}. Escapes: {seen[45]:,.0f}.")

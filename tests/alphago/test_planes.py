@@ -5,11 +5,11 @@ import pytest
 from tests.alphago import plain
 from tests.boards import grid, random_games, set_up, stack, vertex
 from tests.gnugo import ask_gnugo, needs_gnugo
-from zero.alphago import ladders
-from zero.alphago.planes import planes_2016
-from zero.go import BLACK, WHITE
+from zero.alphago import planes as planes_of_2016
+from zero.go import BLACK, WHITE, ladders
 
-read = jax.jit(ladders.read)
+read = jax.jit(jax.vmap(planes_of_2016.ladder_moves))
+planes_2016 = jax.vmap(planes_of_2016.input_planes)
 
 # White's stone at C7 runs to the lower right after C6.
 LADDER = """
@@ -58,8 +58,8 @@ def test_a_ladder(case):
 
 def test_the_right_atari_is_read_first(monkeypatch):
     """In reading order this ladder takes 36 steps, and real games have some of over 1,000."""
-    monkeypatch.setattr(ladders, "_MOST_STEPS", 24)
-    found = jax.jit(lambda each: ladders.read(each))(stack([set_up(LADDER)[1].position]))
+    monkeypatch.setattr(ladders, "_MOST_MOVES", 24)
+    found = jax.jit(jax.vmap(planes_of_2016.ladder_moves))(stack([set_up(LADDER)[1].position]))
     assert [vertex(point, 9) for point in np.flatnonzero(found)] == ["C6"]
 
 

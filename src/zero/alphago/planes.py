@@ -1,14 +1,10 @@
 """The input of the 2016 AlphaGo's networks (Silver et al. 2016, Extended Data Table 2)."""
 
-from typing import Any
-
-import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.custom_batching import custom_vmap
 
-from zero.alphago import chains, ladders
-from zero.go import bitboard
+from zero.alphago import chains
+from zero.go import bitboard, ladders, liberties
 from zero.go import position as rules
 from zero.go.position import BLACK, Position
 
@@ -16,26 +12,18 @@ SENSIBLE = 46  # The plane of legal moves that fill no eye.
 POLICY_PLANES = 48  # The value network also reads the 49th.
 
 
-@custom_vmap
+def ladder_moves(position: Position) -> Array:
+    """The moves that capture in a ladder, and those that escape one. bool[2, size, size]."""
+    own, other = rules.mover_first(position.boards[0], position.to_play)
+    has_two = bitboard.pack(liberties.count(position.boards[0]) == 2)
+    targets = own & position.atari | other & has_two
+    board = ladders.Board(own, other, position.atari, position.ko, targets)
+    found = ladders.read(board, kos_save=False)
+    return bitboard.unpack(jnp.stack([found.captures, found.escapes]))
+
+
 def input_planes(position: Position) -> Array:
     """float32[size, size, 49], as the side to move sees the position."""
-    return planes_2016(jax.tree.map(lambda field: field[None], position))[0]
-
-
-@input_planes.def_vmap
-def _batched(size: int, is_batched: Any, positions: Position) -> tuple[Array, bool]:
-    def whole(field: Array, has_axis: bool) -> Array:
-        return field if has_axis else jnp.broadcast_to(field, (size, *field.shape))
-
-    return planes_2016(jax.tree.map(whole, positions, is_batched[0])), True
-
-
-def planes_2016(positions: Position) -> Array:
-    """The same for B positions, whose ladders are all read in one queue."""
-    return jax.vmap(_planes)(positions, ladders.read(positions))
-
-
-def _planes(position: Position, ladder_moves: Array) -> Array:
     size = position.size
     boards = rules.mover_first(position.boards, position.to_play)
     own, other = bitboard.unpack(boards[0]).reshape(2, -1)
@@ -53,7 +41,7 @@ def _planes(position: Position, ladder_moves: Array) -> Array:
         *_one_to_eight(after.captured),
         *_one_to_eight(after.stones * (after.liberties == 1)),
         *_one_to_eight(after.liberties),
-        *ladder_moves.reshape(2, -1),
+        *ladder_moves(position).reshape(2, -1),
         bitboard.unpack(chains.sensible_points(position)).ravel(),
         ~ones,
         ones & (position.to_play == BLACK),

@@ -18,6 +18,7 @@ from zero.go import superko
 from zero.go.coordinates import vertex
 from zero.go.game import Go
 from zero.go.position import BLACK, WHITE, Position
+from zero.limits import HISTORY
 
 
 class Move(NamedTuple):
@@ -96,7 +97,7 @@ class Line:
         position = self._position.replace(
             to_play=np.int32(to_play),
             komi=np.float32(komi),
-            moves=np.int32(self.moves % self.size**2),  # This keeps clear of the move limit.
+            moves=np.int32(_short_of_the_limit(self.moves, self.size)),
             passes=np.int32(pass_ends_game and self.has_passed(1 - to_play)),
         )
         past = np.array([line._fingerprint for line in self.backwards()])
@@ -105,6 +106,12 @@ class Line:
         length = longest << max(0, math.ceil(math.log2(len(past) / longest)))
         ko = _repeating_points(position, np.resize(past, (length, 3)).T)
         return position.replace(ko=np.asarray(ko))
+
+
+def _short_of_the_limit(moves: int, size: int) -> int:
+    """The count of moves wraps round, but not so far that the position seems to have no past."""
+    lowest = min(HISTORY, size**2 // 2)
+    return moves if moves < lowest else lowest + (moves - lowest) % (size**2 - lowest)
 
 
 _repeating_points = jax.jit(superko.repeating_points)

@@ -106,21 +106,26 @@ def put(position: Position, stone: Array) -> Position:
     own, other = place(position, stone)
     captured = bitboard.union(position.boards[0]) & ~(own | other)
     atari = _update_atari(position.atari, own, other, stone, captured)
-    # Retaking repeats the board only if one lone stone took one stone and stands in atari.
+    board = mover_first(jnp.stack([own, other]), position.to_play)
+    return position.replace(
+        boards=jnp.concatenate([board[None], position.boards[:-1]]),
+        atari=atari,
+        ko=ko_after(stone, own, atari, captured),
+        to_play=1 - position.to_play,
+        moves=position.moves + 1,
+        passes=jnp.where(jnp.any(stone != 0), 0, position.passes + 1),
+    )
+
+
+def ko_after(stone: Array, own: Array, atari: Array, captured: Array) -> Array:
+    """The point where a retake would repeat the board, if any. Each is uint32[size]."""
+    # That takes one lone stone, which captured one stone and stands in atari.
     is_ko = (
         (bitboard.count(captured) == 1)
         & jnp.any(stone & atari != 0)
         & jnp.all(bitboard.adjacent(stone, own) == 0)
     )
-    board = mover_first(jnp.stack([own, other]), position.to_play)
-    return position.replace(
-        boards=jnp.concatenate([board[None], position.boards[:-1]]),
-        atari=atari,
-        ko=jnp.where(is_ko, captured, 0),
-        to_play=1 - position.to_play,
-        moves=position.moves + 1,
-        passes=jnp.where(jnp.any(stone != 0), 0, position.passes + 1),
-    )
+    return jnp.where(is_ko, captured, 0)
 
 
 def _update_atari(atari: Array, own: Array, other: Array, stone: Array, captured: Array) -> Array:

@@ -29,6 +29,10 @@ class BoardsFirst:
         """The features with four axes, of which the channels are the last."""
         return features
 
+    def features(self, grid: Array) -> Array:
+        """Undoes `grid`."""
+        return grid
+
     def boards(self, grid: Array) -> Array:
         """A `grid` as [B, size, size, C]."""
         return grid
@@ -52,6 +56,9 @@ class PointsFirst(BoardsFirst):
 
     def grid(self, features: Array) -> Array:
         return features.reshape(*features.shape[:2], self.batch, -1)
+
+    def features(self, grid: Array) -> Array:
+        return jax.lax.collapse(grid, 2)
 
     def boards(self, grid: Array) -> Array:
         return grid.transpose(2, 0, 1, 3)

@@ -21,6 +21,8 @@ from zero.runtime.run_directory import RunDirectory
 
 FORMAT_VERSION = 1
 DEFAULT = "default"  # The name of the model that ships. A file of that name is `./default`.
+SELF_PLAY, RECORDS, UNRECORDED = "self-play", "game records", "an unrecorded source"
+_KATAGO_SUFFIXES = (".gz", ".bin", ".txt")
 # A header of version 1 may leave these out.
 _IMPLIED_IN_VERSION_1 = {
     "architecture": "pooled",
@@ -42,6 +44,12 @@ class Model:
     size: int  # of the board that it was trained on
     komi: float  # that it was trained with
     iteration: int
+    # Where its knowledge came from, oldest first: SELF_PLAY, RECORDS, or a teacher.
+    learned_from: tuple[str, ...] = dataclasses.field(default=(UNRECORDED,), kw_only=True)
+
+    @property
+    def is_from_nothing(self) -> bool:
+        return self.learned_from == (SELF_PLAY,)
 
     def predict(self, states: State) -> Prediction:
         """The network's view of a batch of games, with no search."""
@@ -66,6 +74,7 @@ class Model:
             "size": self.size,
             "komi": self.komi,
             "iteration": self.iteration,
+            "learned_from": self.learned_from,
         }
 
 
@@ -92,7 +101,22 @@ def from_stored(
         raise ZeroError(f"{path} is damaged: its header has no {error}") from error
     process.configure()  # What follows starts JAX, and then it would be too late.
     network.check_weights(variables, model.size)
-    return dataclasses.replace(model, variables=jax.device_put(variables))
+    return dataclasses.replace(
+        model, variables=jax.device_put(variables), learned_from=sources_in(header)
+    )
+
+
+def sources_in(header: Header) -> tuple[str, ...]:
+    return tuple(map(str, header.get("learned_from", [UNRECORDED])))
+
+
+def is_katago_file(source: str | os.PathLike[str]) -> bool:
+    """By its name, unless that is a Zero model's, which is a zip file under any name."""
+    path = _model_file(source)
+    if path.suffix.lower() not in _KATAGO_SUFFIXES:
+        return False
+    with paths.accessing("read", path), path.open("rb") as file:
+        return file.read(2) != b"PK"
 
 
 def config_in(path: object, header: Header) -> NetworkConfig:
@@ -117,6 +141,11 @@ def write_stored(path: str | os.PathLike[str], header: Header, variables: Variab
 
 
 def read_stored(source: str | os.PathLike[str]) -> tuple[Header, Variables]:
+    if is_katago_file(source):
+        raise ZeroError(
+            f"{source} is not a Zero model. To learn from a KataGo network, label positions with "
+            "`zero dataset --teacher`, and train on them with `zero supervised`"
+        )
     path = _model_file(source)
     arrays = files.read_arrays(path)
     try:

@@ -17,11 +17,12 @@ from zero.runtime import devices
 _LARGEST_BOARD = 13  # The transforms' cost grows with the cube of the size.
 # Below these, the transforms cost as much as they save.
 _SMALLEST_BATCH, _FEWEST_CHANNELS = 32, 32
+_MOST_CHANNELS = 128  # A transformed kernel is 16 times as large, and past this it is slow to read.
 
 
 def is_faster(batch: int, size: int, channels: int, dtype: Any) -> bool:
     """Whether to take Winograd's convolution, rather than the plain one, for such an output."""
-    is_large = batch >= _SMALLEST_BATCH and channels >= _FEWEST_CHANNELS
+    is_large = batch >= _SMALLEST_BATCH and _FEWEST_CHANNELS <= channels <= _MOST_CHANNELS
     is_precise = jnp.finfo(dtype).bits >= 32  # The transforms magnify rounding errors.
     return devices.platform() == "cpu" and size <= _LARGEST_BOARD and is_large and is_precise
 

@@ -1,0 +1,1 @@
+"""KataGo's networks (Wu 2019): their files, their layers and their input."""
