@@ -19,7 +19,9 @@ def equal_time(models, simulations, out, algorithm="gumbel"):
     They are kept in `out`: timings never repeat exactly, and other budgets would be other players.
     """
     if (stored := out / "simulations.json").exists():
-        return json.loads(stored.read_text())
+        kept = json.loads(stored.read_text())
+        if len(kept) == len(models):
+            return kept
     stages = list(_early_and_late(Go(models[0].size, models[0].komi)))
 
     def seconds(model, budget):

@@ -13,8 +13,10 @@ import pytest
 import zero
 from tests.runs import TINY, metrics
 from zero import networks
+from zero.engine.engine import EngineConfig
 from zero.go import Go
 from zero.models import export_model
+from zero.players import engine_of
 
 
 class Perceptron(nn.Module):
@@ -44,7 +46,10 @@ def test_a_network_of_ones_own_trains_exports_and_loads(tmp_path):
     states = jax.vmap(Go(3).init, axis_size=1)()
     assert loaded.predict(states).value == trained.predict(states).value
     assert loaded.predict(states).value != untrained.predict(states).value
+    assert engine_of(loaded, EngineConfig()).only_size == 3
+    two_inputs = zero.Network(Perceptron([8]), encode=lambda at: (zero.default_planes(at), at.komi))
     for mistake, cause in [
+        (lambda: zero.train_model(config, tmp_path / "b", network=two_inputs), "fails on inputs"),
         (lambda: zero.load_model(tmp_path / "run"), "custom network Perceptron"),
         (lambda: zero.load_model(tmp_path / "run", network=Perceptron([9])), "don't fit"),
         (lambda: zero.play_match(loaded, "random", size=4), "4x4"),

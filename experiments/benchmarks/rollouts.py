@@ -16,13 +16,12 @@ from zero.go.position import Position
 from zero.models import load_model
 from zero.nets.network import Network, Variables
 from zero.runtime import process
-from zero.search import growing
 from zero.selfplay.games import new_games
 
 GAMES = 256
 
 
-@growing.jit  # As in a search.
+@jax.jit
 def _play_out(network: Network | None, variables: Variables, starts: Position) -> Position:
     policy = rollouts.policy_of(network, variables)
     history = 8 if network and network.config.architecture == "2016-policy" else 2

@@ -20,8 +20,7 @@ from zero.go import BLACK, Go
 from zero.go.line import Line
 from zero.go.position import Position
 from zero.models import load_model
-from zero.nets.config import NetworkConfig
-from zero.nets.network import Network
+from zero.nets.architectures import default_planes
 from zero.players import engine_of
 from zero.runtime import process
 from zero.search import growing, stock
@@ -45,7 +44,7 @@ def nearly_even(planes: Array) -> Array:
 
 
 def trivial_network(positions: Position) -> tuple[Array, Array]:
-    planes = Network(NetworkConfig()).planes(positions)
+    planes = jax.vmap(default_planes)(positions)
     return peaked_logits(positions.moves, positions.size**2 + 1), nearly_even(planes)
 
 
@@ -57,7 +56,7 @@ def our_search(evaluate: Evaluator, size: int, config: SearchConfig) -> tuple[Wo
     """Returns the work and the mean depth. Only simulations that made a node count as work."""
     simulations = config.simulations
 
-    @growing.jit
+    @jax.jit
     def work(evaluate: Evaluator, roots: Position) -> tuple[Array, Array]:
         key, explore = jax.random.key(KEY), jnp.zeros(1, bool)
         begun = growing.begin(evaluate, roots, key, config, explore, simulations + 1)

@@ -118,7 +118,7 @@ def estimate(config, tpu):
         theirs = PgxSelfPlay(config)
         weights = jax.eval_shape(lambda: theirs.network.init(jax.random.key(0), config.size))
         arguments = weights, jax.eval_shape(theirs.start)
-        compiled = footprint.compile_for(absent, devices.parallel(theirs.play), *arguments)
+        compiled = footprint.compile_call(devices.Call(devices.parallel(theirs.play), arguments))
     # pgx's loop is its scoring fill. It is charged our turns, though each goes half as far.
     costs = cycles.costs(compiled.text, target.chip, ours.turns | {"rules": ours.turns["flood"]})
     simulations = config.selfplay.moves * config.search.simulations

@@ -1,6 +1,7 @@
 """The library's ways to train a model, and to measure one on held-out games."""
 
 import os
+from collections.abc import Callable
 
 import optax
 
@@ -10,6 +11,7 @@ from zero.models import load_model
 from zero.nets.model import Model
 from zero.run.config import RunConfig
 from zero.run.loop import run_task
+from zero.run.task import Task
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.task import SelfPlay
 from zero.supervised import held_out
@@ -33,14 +35,28 @@ def train_model(
     """
     if not isinstance(config, TrainConfig | SupervisedConfig):
         raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
-    if not isinstance(optimizer, optax.GradientTransformation | None):
-        raise ZeroError(
-            f"an optimizer must be optax's, as optax.adam(1e-3) is, not {optimizer!r:.60}"
-        )
-    built = networks.build(config.network, network)
-    if isinstance(config, TrainConfig):
-        return run_task(config, run_dir, lambda: SelfPlay(config, built, optimizer))
-    return run_task(config, run_dir, lambda: Supervised(config, built, optimizer))
+    return train_with(config, run_dir, lambda: (network, optimizer))
+
+
+def train_with(
+    config: TrainConfig | SupervisedConfig,
+    run_dir: str | os.PathLike[str],
+    own_code: Callable[[], tuple[networks.Custom | None, optax.GradientTransformation | None]],
+) -> Model:
+    """`own_code` gives any network and optimiser. It may compute, so JAX is set up before it."""
+
+    def make_task() -> Task:
+        network, optimizer = own_code()
+        if not isinstance(optimizer, optax.GradientTransformation | None):
+            raise ZeroError(
+                f"an optimizer must be optax's, as optax.adam(1e-3) is, not {optimizer!r:.60}"
+            )
+        built = networks.build(config.network, network)
+        if isinstance(config, TrainConfig):
+            return SelfPlay(config, built, optimizer)
+        return Supervised(config, built, optimizer)
+
+    return run_task(config, run_dir, make_task)
 
 
 def measure_predictions(

@@ -5,7 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from zero.cli import flags
+from zero.cli import flags, own_code
 from zero.selfplay.presets import DEFAULT_PRESET, PRESETS
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="M", help="time this model, in the place of the preset's network")
     add("--trace", metavar="D", help="write a profile to this folder, for Perfetto or XProf")
     add("--json", action="store_true", help="print the rates as JSON")
+    own_code.add_network(parser)
     flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset", "init_from"})
 
 
@@ -42,7 +43,8 @@ def run(arguments: argparse.Namespace) -> None:
     process.configure()
     process.make_cores_devices(config.selfplay.games, config.learner.batch_size)
     with pod.joined():
-        model = None if arguments.model is None else load_model(arguments.model)
+        network = own_code.load(arguments.network)
+        model = None if arguments.model is None else load_model(arguments.model, network=network)
         rates = Bench(config, model, say).measure(_REPEATS, trace)
     print(json.dumps(dataclasses.asdict(rates)) if arguments.json else _table(rates))
 

@@ -4,6 +4,7 @@ import argparse
 import importlib.util
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -28,8 +29,8 @@ def add_for_training(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def for_training(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {"network": load(arguments.network), "optimizer": load(arguments.optimizer)}
+def for_training(arguments: argparse.Namespace) -> Callable[[], tuple[Any, Any]]:
+    return lambda: (load(arguments.network), load(arguments.optimizer))
 
 
 def load(reference: str | None) -> Any:

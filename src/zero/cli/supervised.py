@@ -25,9 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from zero import measure_predictions, supervised_preset, train_model
+    from zero import measure_predictions, supervised_preset
     from zero.run.stored_config import to_change
     from zero.runtime import paths
+    from zero.training import train_with
 
     def preset(name: str) -> SupervisedConfig:
         if arguments.data is None:
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     config = to_change(run_dir, SupervisedConfig, arguments.preset, preset, arguments.init_from)
     config = config.replace(**flags.changes(arguments, config))
     config = config.replace(data=str(paths.local(config.data).absolute()))
-    model = train_model(config, run_dir, **own_code.for_training(arguments))
+    model = train_with(config, run_dir, own_code.for_training(arguments))
     if config.tested:
         print("Measuring the model on the held-out games.", flush=True)
         found = measure_predictions(model, config.data)

@@ -31,10 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from zero import train_model
     from zero.run.stored_config import to_change
+    from zero.training import train_with
 
     run_dir = arguments.run_dir
     config = to_change(run_dir, TrainConfig, arguments.preset, preset, arguments.init_from)
     config = config.replace(**flags.changes(arguments, config))
-    train_model(config, run_dir, **own_code.for_training(arguments))
+    train_with(config, run_dir, own_code.for_training(arguments))

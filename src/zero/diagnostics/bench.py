@@ -54,7 +54,8 @@ class Bench:
             config = config.replace(network=model.network.config)
         self.is_trained = config.network == player.network.config
         self.config, self._say = config, say
-        self.task = task = SelfPlay(config, networks.build(config.network))
+        network = model.network if model else networks.build(config.network)
+        self.task = task = SelfPlay(config, network)
         state = task.init()
         if self.is_trained:
             weights = player.variables

@@ -9,7 +9,6 @@ from typing import Any
 import jax
 
 from zero.runtime import process
-from zero.search import growing
 
 _PROGRAMS_KEPT = 64  # Each board size needs up to nine.
 
@@ -22,7 +21,7 @@ class Program:
 
     def __init__(self, lowered: jax.stages.Lowered) -> None:
         self.outputs: Any = lowered.out_info  # the shapes of its results
-        self._compiled = _threads.submit(lowered.compile, dict(growing.COMPILER_OPTIONS))
+        self._compiled = _threads.submit(lowered.compile, process.search_options())
 
     def __call__(self, *arguments: Any) -> Any:
         return self._compiled.result()(*arguments)

@@ -3,7 +3,8 @@
 import abc
 import contextlib
 import dataclasses
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import jax
@@ -12,7 +13,8 @@ from jax import Array
 
 from zero.go import Go
 from zero.go.position import Position
-from zero.search import driver, growing
+from zero.runtime import process
+from zero.search import driver
 from zero.search.config import SearchConfig
 from zero.search.evaluation import Evaluator
 from zero.search.result import SearchResult
@@ -72,7 +74,7 @@ class SearchPlayer(Player):
     config: SearchConfig
 
     def search(self, positions: Position, key: Array, explore: Array) -> SearchResult:
-        return _search(self.evaluate, positions, key, self.config, explore)
+        return _compiled_search()(self.evaluate, positions, key, self.config, explore)
 
     def choose(self, turn: Turn) -> dict[int, int]:
         key = jax.random.key(turn.chance.integers(2**31))
@@ -81,4 +83,7 @@ class SearchPlayer(Player):
         return {slot: actions[slot] for slot in turn.games}
 
 
-_search = growing.jit(driver.search, static_argnames="config")
+@functools.cache
+def _compiled_search() -> Callable[..., SearchResult]:
+    options = process.search_options()
+    return jax.jit(driver.search, static_argnames="config", compiler_options=options)

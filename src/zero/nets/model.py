@@ -71,8 +71,9 @@ class Model:
 
 def require_any_board(network: Network, trained_on: int, size: int) -> None:
     if size != trained_on and not network.fits_any_board:
+        kind = network.name or network.config.architecture
         raise ZeroError(
-            f"a {network.config.architecture} network plays only the board that it was "
+            f"a {kind} network plays only the board that it was "
             f"trained on, {trained_on}x{trained_on}, not {size}x{size}"
         )
 
@@ -92,7 +93,9 @@ def from_stored(
         raise ZeroError(f"{path} is damaged: its header has no {error}") from error
     process.configure()  # What follows starts JAX, and then it would be too late.
     network.check_weights(variables, model.size)
-    return dataclasses.replace(model, variables=jax.device_put(variables))
+    if network.name and not network.has_same_weights(model.size, model.size + 1):
+        network = dataclasses.replace(network, fits_any_board=False)
+    return dataclasses.replace(model, network=network, variables=jax.device_put(variables))
 
 
 def config_in(path: object, header: Header) -> NetworkConfig:

@@ -63,9 +63,17 @@ class Network:
 
     def init(self, key: Array, size: int) -> Variables:
         inputs = jax.tree.map(jnp.zeros_like, _input_shapes(self, size, batch=2))
-        prediction, variables = self._on_device().init_with_output(
-            key, *inputs, train=False, mutable=nn.DenyList(SOWN)
-        )
+        try:
+            prediction, variables = self._on_device().init_with_output(
+                key, *inputs, train=False, mutable=nn.DenyList(SOWN)
+            )
+        except Exception as error:
+            if self.name is None:
+                raise
+            shapes, cause = [part.shape for part in inputs], str(error).partition("\n")[0]
+            raise ZeroError(
+                f"the network {self.name} fails on inputs {shapes}: {type(error).__name__}: {cause}"
+            ) from error
         _check_outputs(prediction, batch=2, size=size)
         return dict(variables)
 
@@ -82,6 +90,13 @@ class Network:
                     f"the weights don't fit the network on {size}x{size}: {name} is "
                     f"{found.get(name, 'absent')}, but should be {expected.get(name, 'absent')}"
                 )
+
+    def has_same_weights(self, size: int, other_size: int) -> bool:
+        """Whether one set of weights serves both boards."""
+        try:
+            return shapes_by_name(self.shapes(size)) == shapes_by_name(self.shapes(other_size))
+        except ZeroError:
+            return False
 
     def flops(self, size: int) -> int:
         """Of one evaluation, with plain convolutions."""

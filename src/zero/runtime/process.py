@@ -8,6 +8,7 @@ import importlib.util
 import math
 import os
 from pathlib import Path
+from typing import Any
 
 import jax
 import platformdirs
@@ -16,6 +17,12 @@ from zero.runtime import paths
 
 # XLA aborts on a flag that it doesn't know, so only known compilers get any.
 _NEWEST_KNOWN_JAX = (0, 12)
+_IS_JAX_0_10 = jax.__version_info__[:2] == (0, 10)
+# On a CPU, XLA would hand each small read of a large tree to a pool of threads, split each sum over
+# a node's moves in two, and drop our barriers before they do any good.
+_SKIPPED_PASSES = "cpu-parallel-task-assigner,tree_reduction_rewriter" + (
+    ",cse_barrier_expander" if _IS_JAX_0_10 else ""
+)
 _FEWEST_GAMES_A_CORE = 32
 
 
@@ -49,17 +56,20 @@ def _cpu_flags() -> dict[str, object]:
         "xla_cpu_collective_call_terminate_timeout_seconds": 7 * 86_400,
     }
     # A search is hundreds of small kernels. The flags below more than halve its compile time.
-    skipped = "cpu-parallel-task-assigner,tree_reduction_rewriter"
-    if jax.__version_info__[:2] == (0, 10):
+    if _IS_JAX_0_10:
         flags["xla_cpu_use_fusion_emitters"] = "false"
-        skipped += ",cse_barrier_expander"  # It would drop our barriers before they do any good.
     if _has_only_cpus():  # An accelerator's compiler would read these too.
-        flags["xla_disable_hlo_passes"] = skipped
+        flags["xla_disable_hlo_passes"] = _SKIPPED_PASSES
         flags["xla_backend_optimization_level"] = 1
         flags["xla_backend_extra_options"] = (
             "xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer"
         )
     return flags
+
+
+def search_options() -> dict[str, Any]:
+    """The compiler's options for a search, which hold even if `configure` came too late."""
+    return {"xla_disable_hlo_passes": _SKIPPED_PASSES} if jax.default_backend() == "cpu" else {}
 
 
 def _has_avx512() -> bool:
@@ -69,7 +79,9 @@ def _has_avx512() -> bool:
 
 def _has_only_cpus() -> bool:
     """Tells without starting JAX's devices, after which flags have no effect."""
-    platforms = jax.config.values["jax_platforms"]  # JAX sets this itself where there is a TPU.
+    if importlib.util.find_spec("libtpu"):
+        return False  # `zero tpu-check` compiles for chips that aren't attached.
+    platforms = jax.config.values["jax_platforms"]
     return platforms == "cpu" if platforms else not importlib.util.find_spec("jax_plugins")
 
 

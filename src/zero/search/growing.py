@@ -23,11 +23,6 @@ from zero.search.selection import Plan, rule_for
 from zero.search.simulation import Selection
 from zero.search.tree import Edges, Tree
 
-# On a CPU, XLA would hand each small read of a large tree to a pool of threads, and split each
-# sum over a node's moves in two. Both cost more than they save, so searches compile without them.
-COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner,tree_reduction_rewriter"}
-jit = functools.partial(jax.jit, compiler_options=COMPILER_OPTIONS)
-
 
 class Search(struct.PyTreeNode):
     """B searches under way."""

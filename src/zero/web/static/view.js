@@ -54,7 +54,9 @@ function status({ table, view, score }) {
   }
   if (table.human !== null) {
     if (isOver(table)) return table.hasTwoPasses ? "Counting…" : `${inWords(result)}.`;
-    if (view.to_play !== table.human) return "Zero is thinking…";
+    if (view.to_play !== table.human) {
+      return view.is_compiled ? "Zero is thinking…" : "Zero is compiling for this board size…";
+    }
     return last?.action === size * size ? "Zero passed. Pass too, and the game is scored." : "Your move.";
   }
   const move = view.moves && !last?.board && last ? `: ${vertex(last.action, size)}` : "";
