@@ -1,10 +1,13 @@
 """What is each choice of the recipe worth, at equal compute?
 
-    python experiments/ablation.py [TERAFLOPS [RECIPE...]]
+    python experiments/ablation.py [--seeds N] [TERAFLOPS [RECIPE...]]
 
 It trains each recipe on 9x9 until its network has computed the same amount, and `pgx` on to four
 times that. It rates the runs in one pool, prints their ratings and draws them. A teraflop takes two
-cores 10 to 20 seconds. The same command resumes.
+cores 8 to 20 seconds. The same command resumes.
+
+With several seeds each recipe is an arm, and its lead over the first has an interval across them.
+One seed can't tell apart recipes that are within about 150 Elo.
 """
 
 import argparse
@@ -94,12 +97,42 @@ def main(config, out, games, names=tuple(RECIPES)):
         print(f"default reaches pgx's last Elo: {when}")
 
 
+def with_seeds(config, out, games, names, seeds):
+    """Every recipe has the same compute here, and only its last models are rated."""
+    arms = {name: [out / name / f"seed-{seed}" for seed in range(seeds)] for name in names}
+    for seed in range(seeds):
+        for name, runs in arms.items():
+            zero.train_model(config.replace(rating_share=0, seed=seed, **RECIPES[name]), runs[seed])
+    first, *others = zero.rate_arms(arms, games=games, simulations=SIMULATIONS, out=out / "games")
+    measure, points = f"Elo, with the mean of {first.name} at 0", []
+    for arm in (first, *others):
+        points.append(results.Point(measure, "Mean", arm.name, arm.elo, *arm.elo_interval))
+        points += [results.Point(measure, "Seeds", arm.name, *[elo] * 3) for elo in arm.runs]
+    results.publish(out, points, f"Recipe, at {config.teraflops:g} teraflops")
+    for arm in others:
+        low, high = arm.difference_interval
+        print(f"{arm.name} against {first.name}: {arm.elo:+z.0f} Elo ({low:+z.0f} to {high:+z.0f})")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("teraflops", nargs="?", type=float, default=24, help="[24]")
     parser.add_argument("recipes", nargs="*", default=tuple(RECIPES), help=", ".join(RECIPES))
+    parser.add_argument("--seeds", type=int, default=1, help="runs of each recipe [1]")
     asked = parser.parse_args()
     if unknown := set(asked.recipes) - set(RECIPES):
         parser.error(f"there is no recipe {unknown.pop()}; choose from {', '.join(RECIPES)}")
     equal = zero.preset("cpu", teraflops=asked.teraflops, model_interval=2)
-    main(equal, Path(f"runs/ablation-{asked.teraflops:g}"), games=32, names=asked.recipes)
+    folder = Path(f"runs/ablation-{asked.teraflops:g}")
+    if asked.seeds == 1:
+        main(equal, folder, games=32, names=asked.recipes)
+    elif asked.seeds < 1 or len(set(asked.recipes)) < 2:
+        parser.error("arms need at least two recipes and two seeds")
+    else:
+        with_seeds(
+            equal.replace(model_interval=20),
+            Path(f"{folder}-seeds"),
+            32,
+            asked.recipes,
+            asked.seeds,
+        )

@@ -17,11 +17,10 @@ if TYPE_CHECKING:
     from zero.nets.model import Model
     from zero.nets.network import Network
     from zero.nets.prediction import Prediction
-    from zero.players import play_match, rate_players, search_positions
+    from zero.players import play_match, rate_arms, rate_players, search_positions
     from zero.selfplay.presets import preset
-    from zero.supervised.data.importing import make_dataset
     from zero.supervised.task import supervised_preset
-    from zero.training import measure_predictions, train_model
+    from zero.training import make_dataset, measure_predictions, read_batches, train_model
 
 __all__ = [
     "Example",
@@ -37,7 +36,9 @@ __all__ = [
     "measure_predictions",
     "play_match",
     "preset",
+    "rate_arms",
     "rate_players",
+    "read_batches",
     "search_positions",
     "supervised_preset",
     "train_alphago",
@@ -55,11 +56,13 @@ _MODULES = {
     "alphago_preset": "alphago.config",
     "default_planes": "nets.architectures",
     "load_model": "models",
-    "make_dataset": "supervised.data.importing",
+    "make_dataset": "training",
     "measure_predictions": "training",
     "play_match": "players",
     "preset": "selfplay.presets",
+    "rate_arms": "players",
     "rate_players": "players",
+    "read_batches": "training",
     "search_positions": "players",
     "supervised_preset": "supervised.task",
     "train_alphago": "alphago.pipeline",

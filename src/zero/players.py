@@ -5,8 +5,8 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -30,13 +30,15 @@ from zero.search.config import SearchConfig
 from zero.search.driver import tree_bytes
 from zero.search.evaluation import Evaluator
 from zero.search.result import SearchResult
-from zero.settings import Settings, setting
+from zero.settings import Settings, differences, setting
 
 # The arena is imported where it is used. It loads SciPy's optimiser, which an engine doesn't need.
 if TYPE_CHECKING:
+    from zero.arena.arms import Arm
     from zero.arena.match import Entry
     from zero.arena.rating import Candidate, Rating
     from zero.arena.results import MatchResult
+    from zero.run.opponents import Opponents
 
 DEFAULT_SIMULATIONS = 32
 DEFAULT_MATCH_GAMES = 100
@@ -44,7 +46,8 @@ DEFAULT_PAIRING_GAMES = 20
 _BUILT_IN = ("random", "gnugo")
 
 Source = Model | str | os.PathLike[str]
-Entrant = Source | tuple[Source, int]
+Search = int | Mapping[str, Any]  # a player's own simulations, or any settings of its search
+Entrant = Source | tuple[Source, Search]
 
 
 def play_match(
@@ -66,10 +69,13 @@ def play_match(
     """Plays two entrants against each other, with colours alternating (docs/arena.md).
 
     An entrant is a model, the path of one, "random", "gnugo" or "gtp:COMMAND". `(model, 400)` and
-    "PATH@400" give one model simulations of its own. The size and komi default to those that the
-    first model was trained with. Each side's first stone is drawn for it, unless `empty_board`.
-    A GTP program has `move_seconds` a move and at most `processes` copies. With `out`, each game
-    is added to that folder as SGF. `networks` are those of your own that a stored model needs.
+    "PATH@400" give one model simulations of its own. `(model, {"algorithm": "puct"})` and
+    "PATH@algorithm=puct" change any setting of its search.
+
+    The size and komi default to those that the first model was trained with. Each side's first
+    stone is drawn for it, unless `empty_board`. A GTP program has `move_seconds` a move and at most
+    `processes` copies. With `out`, each game is added to that folder as SGF. `networks` are those
+    of your own that a stored model needs.
     """
     from zero.arena.match import Match, run_match, slots_for
 
@@ -127,6 +133,40 @@ def rate_players(
     return job.run(None if out is None else paths.local(out), anchored)
 
 
+def rate_arms(arms: Mapping[str, Sequence[Entrant]], **terms: Any) -> "list[Arm]":
+    """Compares groups of runs, such as one recipe's seeds with another's (docs/arena.md).
+
+    Each run's latest model is rated in one pool, on the terms of `rate_players`. The first arm's
+    mean is rated 0, and an interval across its runs allows for the differences between seeds.
+    """
+    from zero.arena.arms import compare
+
+    members = [_latest_model(entrant) for entrants in arms.values() for entrant in entrants]
+    if len(arms) < 2 or min(map(len, arms.values())) < 2:
+        raise ZeroError("a comparison needs at least two arms, each of at least two runs")
+    ratings = rate_players(members, **terms)
+    if len(ratings) < len(members):
+        raise ZeroError("a run is named twice, and may be in only one arm, once")
+    found = iter(ratings)
+    return compare({name: [next(found) for _ in entrants] for name, entrants in arms.items()})
+
+
+def opponents_of(
+    names: Sequence[str], game: Go, games: int, networks: Sequence[Custom]
+) -> "Opponents":
+    """The outside models that a run plays, each with the small search of a run's own rating."""
+    from zero.run.opponents import Opponents
+    from zero.run.rater import SEARCH
+
+    limits, entries = _Limits(games=games), []
+    for name in dict.fromkeys(names):
+        named = _resolve(name, 0, SEARCH, limits, networks)
+        if named.program:
+            raise ZeroError(f"opponents must be models, which play on the device, and not {name}")
+        entries.append(_entry(named, game, limits))
+    return Opponents(entries, games)
+
+
 def search_positions(
     model: Source,
     states: State,
@@ -173,15 +213,28 @@ class _Named(NamedTuple):
     program: Program | None = None
 
 
-def _split_simulations(entrant: Entrant) -> tuple[Model | str, int | None]:
-    source, simulations = entrant if isinstance(entrant, tuple) else (entrant, None)
+def _split_search(entrant: Entrant) -> tuple[Model | str, dict[str, Any]]:
+    """The player, and what it changes in its search."""
+    source, search = entrant if isinstance(entrant, tuple) else (entrant, {})
+    changes = dict(search) if isinstance(search, Mapping) else {"simulations": search}
     if isinstance(source, Model):
-        return source, simulations
+        return source, changes
     text = os.fspath(source)
-    suffixed = re.fullmatch(r"(.+)@([0-9]{1,9})", text)
-    if suffixed and not text.startswith("gtp:") and not os.path.exists(os.path.expanduser(text)):
-        return suffixed[1], int(suffixed[2])
-    return text, simulations
+    suffixed = re.fullmatch(r"(.+)@((?:[0-9]{1,9}|[\w-]+=[^,@/]*)(?:,[\w-]+=[^,@/]*)*)", text)
+    if not suffixed or text.startswith("gtp:") or os.path.exists(os.path.expanduser(text)):
+        return text, changes
+    for word in suffixed[2].split(","):
+        name, _, value = word.rpartition("=")
+        changes[name.replace("-", "_") or "simulations"] = _setting_from(value)
+    return suffixed[1], changes
+
+
+def _setting_from(word: str) -> Any:
+    """A number, true or false, or else the word itself."""
+    try:
+        return int(word) if word.isdigit() else float(word)
+    except ValueError:
+        return {"true": True, "false": False}.get(word.lower(), word)
 
 
 def _is_model(source: str) -> bool:
@@ -190,25 +243,35 @@ def _is_model(source: str) -> bool:
 
 def _kept_models(entrant: Entrant) -> list[Entrant]:
     """A run directory's models, or else the entrant alone."""
-    source, simulations = _split_simulations(entrant)
+    source, changes = _split_search(entrant)
     if isinstance(source, Model) or not _is_model(source):
         return [entrant]
     run = RunDirectory(source)
     paths = [run.models.path(number) for number in run.models.numbers()]
-    return [path if simulations is None else (path, simulations) for path in paths] or [entrant]
+    return [(path, changes) for path in paths] or [entrant]
+
+
+def _latest_model(entrant: Entrant) -> Entrant:
+    return _kept_models(entrant)[-1]
 
 
 def _resolve(
     entrant: Entrant, place: int, config: SearchConfig, limits: _Limits, networks: Sequence[Custom]
 ) -> _Named:
-    source, simulations = _split_simulations(entrant)
+    source, changes = _split_search(entrant)
     name = f"model {place + 1}" if isinstance(source, Model) else _printable(source)
     if isinstance(source, Model) or _is_model(source):
         model = source if isinstance(source, Model) else load_with_any_of(source, networks)
-        if simulations is None:
-            return _Named(name, config, model)
-        return _Named(f"{name}@{simulations}", _search_config(simulations, config.algorithm), model)
-    if simulations is not None:
+        if isinstance(model, AlphaGo) and changes.keys() - {"simulations"}:
+            raise ZeroError(f"{name} has the 2016 search, whose settings are stored in the model")
+        words = [
+            str(value) if key == "simulations" else f"{key}={value}"
+            for key, value in changes.items()
+        ]
+        if "algorithm" in changes:  # It brings its own defaults.
+            config = _search_config(config.simulations, changes["algorithm"])
+        return _Named(name + "@" * bool(words) + ",".join(words), config.replace(**changes), model)
+    if changes:
         raise ZeroError(f"only a model has simulations, and {name} is not one")
     if source == "random":
         return _Named(name, config)
@@ -271,6 +334,8 @@ def _identity(named: _Named) -> str:
         if isinstance(named.model, AlphaGo):
             used = {name: part.variables for name, part in named.model.parts.items()}
             search = str(dataclasses.asdict(named.model.mix))
+        usual = _search_config(named.config.simulations, named.config.algorithm)
+        search += "".join(f", {name}={new}" for name, _, new in differences(usual, named.config))
         for weights in jax.tree.leaves(used):
             digest.update(np.asarray(weights).tobytes())
         return f"model {digest.hexdigest()[:16]}, {search}, {named.config.simulations} simulations"

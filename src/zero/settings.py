@@ -20,7 +20,7 @@ _KINDS: dict[type, tuple[Any, str]] = {
     int: (numbers.Integral, "a whole number"),
     float: (numbers.Real, "a number"),
     str: (str | os.PathLike, "text"),
-    tuple: (list | tuple, "a list of whole numbers"),
+    tuple: (list | tuple, "a list"),
 }
 
 
@@ -32,7 +32,7 @@ def setting(
     high: float = math.inf,
     choices: tuple[str, ...] = (),
 ) -> Any:
-    """A field of `Settings`. The bounds are inclusive. A tuple holds whole numbers."""
+    """A field of `Settings`. The bounds are inclusive."""
     metadata = {"description": description, "low": low, "high": high, "choices": choices}
     return dataclasses.field(default=default, metadata=metadata)
 
@@ -42,6 +42,11 @@ def kind_of(field: dataclasses.Field) -> type:
     if typing.get_origin(field.type) is tuple:
         return tuple
     return (typing.get_args(field.type) or (field.type,))[0]
+
+
+def item_kind_of(field: dataclasses.Field) -> type:
+    """Of a tuple's items."""
+    return typing.get_args(field.type)[0]
 
 
 def _checked(field: dataclasses.Field, value: Any, kind: type) -> Any:
@@ -55,7 +60,7 @@ def _checked(field: dataclasses.Field, value: Any, kind: type) -> Any:
     if kind not in _KINDS:
         return value
     if kind is tuple:
-        return tuple(_checked(field, item, int) for item in value)
+        return tuple(_checked(field, item, item_kind_of(field)) for item in value)
     value = kind(value)
     if limits["choices"] and value not in limits["choices"]:
         raise ZeroError(f"{field.name} must be {' or '.join(limits['choices'])}, not {value!r}")

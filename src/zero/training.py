@@ -1,20 +1,31 @@
-"""The library's ways to train a model, and to measure one on held-out games."""
+"""The library's ways to train a model, and to make, read and measure by data sets."""
 
 import os
+from collections.abc import Callable, Iterator, Sequence
 
 import optax
 
 from zero import networks
 from zero.errors import ZeroError
+from zero.go import Go
 from zero.models import load_model
+from zero.nets.config import NetworkConfig
 from zero.nets.model import Model
+from zero.players import opponents_of
 from zero.run.config import RunConfig
 from zero.run.loop import run_task
+from zero.run.task import Task
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.task import SelfPlay
 from zero.supervised import held_out
 from zero.supervised.config import SupervisedConfig
+from zero.supervised.data.batches import Batch, batches_of
+from zero.supervised.data.importing import DEFAULT_HELD_OUT, Source, import_games
+from zero.supervised.data.labelling import Teacher
+from zero.supervised.data.stored import Summary, read_summary
 from zero.supervised.task import Supervised
+
+DEFAULT_POSITIONS = 20_000  # to measure a model on
 
 
 def train_model(
@@ -33,14 +44,75 @@ def train_model(
     """
     if not isinstance(config, TrainConfig | SupervisedConfig):
         raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
-    if not isinstance(optimizer, optax.GradientTransformation | None):
-        raise ZeroError(
-            f"an optimizer must be optax's, as optax.adam(1e-3) is, not {optimizer!r:.60}"
-        )
-    built = networks.build(config.network, network)
-    if isinstance(config, TrainConfig):
-        return run_task(config, run_dir, lambda: SelfPlay(config, built, optimizer))
-    return run_task(config, run_dir, lambda: Supervised(config, built, optimizer))
+    return train_with(config, run_dir, lambda: (network, optimizer))
+
+
+def train_with(
+    config: TrainConfig | SupervisedConfig,
+    run_dir: str | os.PathLike[str],
+    own_code: Callable[[], tuple[networks.Custom | None, optax.GradientTransformation | None]],
+) -> Model:
+    """`own_code` gives any network and optimiser. It may compute, so JAX is set up before it."""
+
+    def make_task() -> Task:
+        network, optimizer = own_code()
+        if not isinstance(optimizer, optax.GradientTransformation | None):
+            raise ZeroError(
+                f"an optimizer must be optax's, as optax.adam(1e-3) is, not {optimizer!r:.60}"
+            )
+        built = networks.build(config.network, network)
+        task: Task
+        if isinstance(config, TrainConfig):
+            task = SelfPlay(config, built, optimizer)
+        else:
+            task = Supervised(config, built, optimizer)
+        game, offered = Go(config.size, config.komi), [] if network is None else [network]
+        task.outsiders = opponents_of(config.opponents, game, config.opponent_games, offered)
+        return task
+
+    return run_task(config, run_dir, make_task)
+
+
+def make_dataset(
+    inputs: Source | Sequence[Source],
+    out: Source,
+    *,
+    held_out: float = DEFAULT_HELD_OUT,
+    teacher: Model | Source | None = None,
+    positions: int | None = None,
+) -> Summary:
+    """Reads SGF files, folders, archives, run directories and data sets into the new folder `out`.
+
+    `held_out` is the fraction of the games to hold out from training. A hash of a game's moves
+    decides whether it is held out, so data sets with the same fraction hold out the same games.
+    `teacher` labels every position, or at most `positions` of each board size.
+    """
+    if teacher is None:
+        if positions is not None:
+            raise ZeroError("positions limits what a teacher labels, so it needs a teacher")
+        return import_games(inputs, out, held_out, None)
+    labeller = Teacher(teacher if isinstance(teacher, Model) else load_model(teacher), positions)
+    labeller.check()
+    return import_games(inputs, out, held_out, labeller)
+
+
+def read_batches(
+    source: Source,
+    batch_size: int = 256,
+    *,
+    size: int | None = None,
+    held_out: bool = False,
+    network: Model | networks.Custom | None = None,
+    seed: int = 0,
+) -> Iterator[Batch]:
+    """Yields each position of a run's window or of a data set once, shuffled (docs/library.md).
+
+    The inputs are those that `network` reads, or a model's network, and by default Zero's own.
+    """
+    built = (
+        network.network if isinstance(network, Model) else networks.build(NetworkConfig(), network)
+    )
+    return batches_of(source, built, batch_size, size, held_out, seed)
 
 
 def measure_predictions(
@@ -48,13 +120,15 @@ def measure_predictions(
     data: str | os.PathLike[str],
     *,
     size: int | None = None,
-    positions: int = 20_000,
+    positions: int = DEFAULT_POSITIONS,
 ) -> held_out.Predictions:
     """Measures a model, with no search, on a data set's held-out games of one size.
 
-    The size is by default the model's. The same arguments draw the same positions for any model.
+    The size is by default the model's, or the data set's commonest if it has none of that. The same
+    arguments draw the same positions for any model.
     """
     model = model if isinstance(model, Model) else load_model(model)
-    size = size or model.size
+    summary = read_summary(data)
+    size = size or (model.size if model.size in summary.sizes else summary.commonest_size)
     model.require_size(size)
     return held_out.measure(model, held_out.held_out_games(data, size), positions)

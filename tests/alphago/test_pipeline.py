@@ -29,8 +29,8 @@ from zero.learn.learner import Learner
 from zero.players import engine_of
 from zero.runtime import devices
 from zero.supervised.data import sampling
+from zero.supervised.data.sampling import example_of
 from zero.supervised.data.stored import Split
-from zero.supervised.task import example_of
 
 
 @pytest.mark.slow

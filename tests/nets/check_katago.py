@@ -1,8 +1,9 @@
 """Compares KataGo's networks under Zero with KataGo's own `kata-raw-nn`, on real games.
 
-    KATAGO_PREFIX=PREFIX python -m tests.nets.check_katago FOLDER_OF_19X19 FOLDER_OF_9X9 FOLDER_OF_13X13
+    KATAGO_PREFIX=PREFIX python -m tests.nets.check_katago FOLDER...
 
-Of the 500 positions, a tenth each are chosen for a ko, a pass and a handicap, where games have them.
+Each folder holds records of one size. A tenth of the 500 positions are chosen for each of a ko, a
+pass and a handicap, as far as the games have them.
 """
 
 import collections

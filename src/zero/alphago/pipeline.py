@@ -23,7 +23,7 @@ from zero.runtime import files, hosts, paths, pod, process
 from zero.runtime.progress import Display
 from zero.runtime.run_directory import RunDirectory
 from zero.settings import differences
-from zero.supervised.data.importing import Source, make_dataset
+from zero.supervised.data.importing import DEFAULT_HELD_OUT, Source, import_games
 from zero.supervised.data.stored import SUMMARY, read_summary
 from zero.supervised.task import Supervised
 
@@ -150,7 +150,7 @@ class _Pipeline:
         config, out, policy = self.config, self.folder / stage, self.folder / "policy"
         if stage == "games":
             assert games is not None
-            summary = make_dataset(games, out)
+            summary = import_games(games, out, DEFAULT_HELD_OUT, teacher=None)
             if config.size not in summary.sizes:
                 shutil.rmtree(out)
                 sizes = " and ".join(f"{size}x{size}" for size in sorted(summary.sizes))

@@ -28,7 +28,17 @@ class AlphaGo(Model):
     @classmethod
     def of(cls, parts: Mapping[str, Model], mix: MixConfig) -> Self:
         policy = parts["policy"]
-        return cls(policy.network, policy.variables, policy.size, policy.komi, 0, parts, mix)
+        sources = dict.fromkeys(name for part in parts.values() for name in part.learned_from)
+        return cls(
+            policy.network,
+            policy.variables,
+            policy.size,
+            policy.komi,
+            0,
+            parts,
+            mix,
+            learned_from=tuple(sources),
+        )
 
     @classmethod
     def from_stored(cls, path: Any, header: dict[str, Any], variables: Variables) -> Self:
@@ -46,6 +56,7 @@ class AlphaGo(Model):
             "parts": {name: part.header() for name, part in self.parts.items()},
             "search": dataclasses.asdict(self.mix),
             "iteration": self.iteration,
+            "learned_from": self.learned_from,
         }
         write_stored(path, header, {name: part.variables for name, part in self.parts.items()})
 

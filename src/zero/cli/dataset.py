@@ -6,9 +6,12 @@ import json
 import os
 from collections.abc import Iterator
 
+from zero.cli import own_code
+from zero.models import load_model
 from zero.runtime import process
-from zero.supervised.data.importing import DEFAULT_HELD_OUT, make_dataset
+from zero.supervised.data.importing import DEFAULT_HELD_OUT
 from zero.supervised.data.stored import SKIPPED, Summary
+from zero.training import make_dataset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="PATH",
-        help="an SGF file, a folder or a zip or tar archive of them, or a run directory",
+        help="an SGF file, a folder or a zip or tar archive of them, a run directory or a data set",
     )
     add("--out", required=True, metavar="DIR", help="a new folder for the data set")
     add(
@@ -27,12 +30,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="the fraction of the games to hold out from training, for validation [%(default)s]",
     )
+    add("--teacher", metavar="M", help="a model or a KataGo network that labels the positions")
+    add(
+        "--positions",
+        type=int,
+        metavar="N",
+        help="the most positions of each board size that the teacher labels [all]",
+    )
+    own_code.add_network(parser)
     add("--json", action="store_true", help="print the counts of kept and skipped games as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
     process.configure()
-    summary = make_dataset(arguments.inputs, arguments.out, held_out=arguments.held_out)
+    network = own_code.load(arguments.network)
+    teacher = None if arguments.teacher is None else load_model(arguments.teacher, network=network)
+    summary = make_dataset(
+        arguments.inputs,
+        arguments.out,
+        held_out=arguments.held_out,
+        teacher=teacher,
+        positions=arguments.positions,
+    )
     if arguments.json:
         print(json.dumps(dataclasses.asdict(summary)))
     else:
@@ -49,6 +68,9 @@ def _lines(summary: Summary, out: str) -> Iterator[str]:
             f"{counts.held_out:,} held out, {counts.handicap:,} with setup stones, "
             f"{counts.no_result:,} with no result"
         )
+    if summary.teacher:
+        labels = sum(counts.labels for counts in summary.sizes.values())
+        yield f"Positions labelled: {labels:,}, with {summary.teacher_teraflops:,.2f} teraflops"
     if skipped:
         yield f"Skipped, and listed in {os.path.join(out, SKIPPED)}: {skipped:,}"
     for cause, games in sorted(summary.skipped.items(), key=lambda item: -item[1]):

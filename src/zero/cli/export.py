@@ -2,16 +2,47 @@
 
 import argparse
 
-from zero.models import export_model
+from zero.alphago.system import AlphaGo
+from zero.cli import own_code
+from zero.cli.extras import needing
+from zero.errors import ZeroError
+from zero.go import Go
+from zero.models import export_model, load_model
+from zero.runtime import files, paths, process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "run_dir", metavar="D", help="the run directory whose latest model is exported"
+    add = parser.add_argument
+    add("run_dir", metavar="D", help="the run directory whose latest model is exported, or a model")
+    add("--out", required=True, metavar="M", help="the model file to write")
+    add(
+        "--format",
+        choices=("zero", "onnx"),
+        default="zero",
+        help="Zero's own file, or one that ONNX Runtime and others can run [%(default)s]",
     )
-    parser.add_argument("--out", required=True, metavar="M", help="the model file to write")
+    add("--size", type=int, metavar="S", help="for onnx, the board's size [the model's]")
+    own_code.add_network(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.format == "onnx":
+        return _export_onnx(arguments)
+    if arguments.size is not None:
+        raise ZeroError(
+            "--size is for --format onnx; Zero's own file keeps every size that it plays"
+        )
     iteration = export_model(arguments.run_dir, arguments.out)
     print(f"Wrote the model of iteration {iteration} to {arguments.out}")
+
+
+def _export_onnx(arguments: argparse.Namespace) -> None:
+    process.leave_accelerators()  # There the network would be traced in bfloat16.
+    with needing("onnx"):
+        from zero.nets.onnx import as_onnx
+    model = load_model(arguments.run_dir, network=own_code.load(arguments.network))
+    if isinstance(model, AlphaGo):
+        raise ZeroError(f"{arguments.run_dir} has several networks; name the folder of one stage")
+    size = Go(model.size if arguments.size is None else arguments.size).size
+    files.write_bytes(paths.locate(arguments.out), as_onnx(model, size))
+    print(f"Wrote the model for {size}x{size} to {arguments.out}")

@@ -7,11 +7,12 @@ from zero.errors import ZeroError
 
 
 @contextlib.contextmanager
-def needing_web() -> Iterator[None]:
-    """Turns a failed import inside the block into advice to install the `web` extra."""
+def needing(extra: str) -> Iterator[None]:
+    """Turns a failed import inside the block into advice to install an extra."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise ZeroError(
-            f"this needs {error.name}, from the extra `web`: in a checkout, pip install -e '.[web]'"
+            f"this needs {error.name}, from the extra `{extra}`: in a checkout, "
+            f"pip install -e '.[{extra}]'"
         ) from None

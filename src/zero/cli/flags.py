@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from zero.settings import Settings, kind_of, nested, walk
+from zero.settings import Settings, item_kind_of, kind_of, nested, walk
 
 _PLACEHOLDERS = {int: "N", float: "X", tuple: "N,N", str: "TEXT"}
 
@@ -44,6 +44,9 @@ def add_settings(
         flag, description = "--" + name.replace("_", "-"), field.metadata["description"]
         if name in switches:
             groups[title].add_argument(flag, action="store_const", const=True, help=description)
+            continue
+        if kind_of(field) is tuple and item_kind_of(field) is str:  # A path may hold a comma.
+            groups[title].add_argument(flag, nargs="*", metavar="TEXT", help=description)
             continue
         kind, choices = kind_of(field), field.metadata["choices"] or None
         groups[title].add_argument(

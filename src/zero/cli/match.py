@@ -14,8 +14,9 @@ from zero.runtime import process
 from zero.search.config import ALGORITHMS
 
 PLAYERS = (
-    "a run directory, a model file, `default`, `random`, `gnugo` or `gtp:COMMAND`; "
-    "write MODEL@N to give one model N simulations a move"
+    "a run directory, a model file, a KataGo network, `default`, `random`, `gnugo` or "
+    "`gtp:COMMAND`; write MODEL@N to give one model N simulations a move, and "
+    "MODEL@N,algorithm=puct for other settings of its search"
 )
 _SHARED_OPTIONS = (
     "games",
@@ -62,7 +63,7 @@ def add_shared_flags(parser: argparse.ArgumentParser, games: int) -> None:
         "--algorithm",
         choices=ALGORITHMS,
         default="gumbel",
-        help="the search algorithm of every model [%(default)s]",
+        help="the search algorithm of each model that names none [%(default)s]",
     )
     add(
         "--seed",

@@ -6,8 +6,9 @@ import dataclasses
 import json
 
 from zero.arena.rating import Rating
-from zero.cli import match
-from zero.players import DEFAULT_PAIRING_GAMES, rate_players
+from zero.cli import arms, match
+from zero.errors import ZeroError
+from zero.players import DEFAULT_PAIRING_GAMES, rate_arms, rate_players
 from zero.runtime import process
 
 
@@ -17,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Repeat the command to resume a job that was stopped."
     )
     add = parser.add_argument
-    add("players", nargs="+", metavar="PLAYER", help=match.PLAYERS)
+    add("players", nargs="*", metavar="PLAYER", help=match.PLAYERS)
+    arms.add_flag(parser, "compare the latest models of groups of runs, in the place of PLAYERs")
     add(
         "--anchor",
         metavar="PLAYER",
@@ -35,6 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     process.configure()
     out = arguments.out
+    if arguments.arm:
+        return _compare(arguments)
     ratings = rate_players(
         arguments.players, anchor=arguments.anchor, out=out, **match.shared_options(arguments)
     )
@@ -43,6 +47,25 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps({"players": players, "out": out}, allow_nan=False))
     else:
         print(*_table(ratings), *_forfeits(ratings), f"The games are in {out}", sep="\n")
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    if arguments.players or arguments.anchor:
+        raise ZeroError("with --arm, every player is in an arm, and the first arm is the anchor")
+    found = rate_arms(arms.given(arguments), out=arguments.out, **match.shared_options(arguments))
+    if arguments.json:
+        rows = [dataclasses.asdict(arm) for arm in found]
+        print(json.dumps({"arms": rows, "out": arguments.out}, allow_nan=False))
+        return
+    for arm in found:
+        print(
+            f"{arm.name}: {arm.elo:+z.0f} Elo, the mean of",
+            ", ".join(f"{elo:+z.0f}" for elo in arm.runs),
+        )
+        if arm.difference_interval:
+            low, high = arm.difference_interval
+            print(f"  Its lead's 95% interval, across runs: {low:+z.0f} to {high:+z.0f}")
+    print(f"The games are in {arguments.out}")
 
 
 def _table(ratings: list[Rating]) -> list[str]:

@@ -2,17 +2,20 @@
 
 import argparse
 
-from zero.cli.extras import needing_web
+from zero.cli import arms
+from zero.cli.extras import needing
+from zero.errors import ZeroError
 from zero.runtime import files, paths, process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "runs",
-        nargs="+",
+        nargs="*",
         metavar="D",
         help="a run directory, or several whose curves are drawn together",
     )
+    arms.add_flag(parser, "draw a group of runs as their mean, with an interval across them")
     parser.add_argument(
         "--out",
         metavar="FILE",
@@ -21,14 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with needing_web():
+    with needing("web"):
         from zero.web.report import report
+    grouped = arms.given(arguments)
+    if not (runs := [*arguments.runs, *(run for members in grouped.values() for run in members)]):
+        raise ZeroError("name a run directory to report on")
     process.leave_accelerators()
     process.configure()
-    out = (
-        paths.locate(arguments.out)
-        if arguments.out
-        else paths.locate(arguments.runs[0]) / "report.html"
-    )
-    files.write_text(out, report(arguments.runs))
+    out = paths.locate(arguments.out) if arguments.out else paths.locate(runs[0]) / "report.html"
+    files.write_text(out, report(arguments.runs, grouped))
     print(f"Wrote {out}")

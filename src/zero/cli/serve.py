@@ -1,7 +1,7 @@
 import argparse
 
 from zero.cli import own_code
-from zero.cli.extras import needing_web
+from zero.cli.extras import needing
 from zero.runtime import process
 
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with needing_web():
+    with needing("web"):
         from zero.web.server import serve
     process.leave_accelerators()
     process.configure()

@@ -21,7 +21,9 @@ from zero.runtime.run_directory import RunDirectory
 
 FORMAT_VERSION = 1
 DEFAULT = "default"  # The name of the model that ships. A file of that name is `./default`.
-SELF_PLAY, RECORDS, UNRECORDED = "self-play", "game records", "an unrecorded source"
+# Where a model's knowledge may have come from. A KataGo network is listed under its own name.
+SELF_PLAY, RECORDS, TEACHER = "self-play", "game records", "a teacher's labels"
+UNRECORDED = "an unrecorded source"
 _KATAGO_SUFFIXES = (".gz", ".bin", ".txt")
 # A header of version 1 may leave these out.
 _IMPLIED_IN_VERSION_1 = {
@@ -44,7 +46,6 @@ class Model:
     size: int  # of the board that it was trained on
     komi: float  # that it was trained with
     iteration: int
-    # Where its knowledge came from, oldest first: SELF_PLAY, RECORDS, or a teacher.
     learned_from: tuple[str, ...] = dataclasses.field(default=(UNRECORDED,), kw_only=True)
 
     @property
@@ -58,6 +59,10 @@ class Model:
     def predict_at(self, positions: Position) -> Prediction:
         """The same for a batch of positions."""
         return self.predict(State(positions, past=positions.moves))
+
+    def flops(self, size: int) -> int:
+        """Of one evaluation on a board of this size."""
+        return self.network.flops(size)
 
     def require_size(self, size: int) -> None:
         if size != self.size:
@@ -80,8 +85,9 @@ class Model:
 
 def require_any_board(network: Network, trained_on: int, size: int) -> None:
     if size != trained_on and not network.fits_any_board:
+        kind = network.name or network.config.architecture
         raise ZeroError(
-            f"a {network.config.architecture} network plays only the board that it was "
+            f"a {kind} network plays only the board that it was "
             f"trained on, {trained_on}x{trained_on}, not {size}x{size}"
         )
 
@@ -101,8 +107,10 @@ def from_stored(
         raise ZeroError(f"{path} is damaged: its header has no {error}") from error
     process.configure()  # What follows starts JAX, and then it would be too late.
     network.check_weights(variables, model.size)
+    if network.name and not network.has_same_weights(model.size, model.size + 1):
+        network = dataclasses.replace(network, fits_any_board=False)
     return dataclasses.replace(
-        model, variables=jax.device_put(variables), learned_from=sources_in(header)
+        model, network=network, variables=jax.device_put(variables), learned_from=sources_in(header)
     )
 
 

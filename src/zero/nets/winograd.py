@@ -22,6 +22,8 @@ _MOST_CHANNELS = 128  # A transformed kernel is 16 times as large, and past this
 
 def is_faster(batch: int, size: int, channels: int, dtype: Any) -> bool:
     """Whether to take Winograd's convolution, rather than the plain one, for such an output."""
+    if not isinstance(batch, int):  # An exported network takes any batch.
+        return False
     is_large = batch >= _SMALLEST_BATCH and _FEWEST_CHANNELS <= channels <= _MOST_CHANNELS
     is_precise = jnp.finfo(dtype).bits >= 32  # The transforms magnify rounding errors.
     return devices.platform() == "cpu" and size <= _LARGEST_BOARD and is_large and is_precise

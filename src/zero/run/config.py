@@ -21,7 +21,13 @@ class Command(Settings):
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class RunConfig(Command):
     # These don't alter what is learned, so a resume may change them.
-    adjustable: ClassVar[tuple[str, ...]] = (*LIMITS, "checkpoint_interval", "model_interval")
+    adjustable: ClassVar[tuple[str, ...]] = (
+        *LIMITS,
+        "checkpoint_interval",
+        "model_interval",
+        "opponents",
+        "opponent_games",
+    )
 
     preset: str = setting("cpu", "the preset that this config started from")
     size: int = setting(9, "the board's width", low=MIN_SIZE, high=MAX_SIZE)
@@ -33,6 +39,10 @@ class RunConfig(Command):
     teraflops: float | None = setting(None, "stop when the network has computed this much", low=0)
     checkpoint_interval: int = setting(20, "iterations between checkpoints", low=1)
     model_interval: int = setting(40, "iterations between the models that are kept", low=1)
+    opponents: tuple[str, ...] = setting(
+        (), "fixed models or KataGo networks that each kept model plays, as MODEL or MODEL@N"
+    )
+    opponent_games: int = setting(64, "games against each of the opponents", low=1, high=100_000)
     network: NetworkConfig = dataclasses.field(default_factory=NetworkConfig)
     learner: LearnerConfig = dataclasses.field(default_factory=LearnerConfig)
 

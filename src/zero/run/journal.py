@@ -3,22 +3,25 @@
 from collections.abc import Callable
 
 from zero.nets.model import Model
+from zero.run.opponents import Challenger
 from zero.run.rater import Rater
 from zero.run.storage import Counters
+from zero.run.task import Task
 from zero.runtime import hosts
 from zero.runtime.metrics import Metrics, MetricsLog
 from zero.runtime.run_directory import RunDirectory
 
 
 class Journal:
-    def __init__(self, run: RunDirectory, iteration: int, seed: int, rating_share: float) -> None:
+    def __init__(self, run: RunDirectory, iteration: int, seed: int, task: Task) -> None:
         """Continues after `iteration`."""
         self.elo: float | None = None  # of the latest rated model
         with hosts.together():
             if hosts.is_leader():
                 self._log = MetricsLog(run, iteration)
-                self._rater = Rater(run, iteration, seed, rating_share)
-                if rating_share and not iteration:
+                self._rater = Rater(run, iteration, seed, task.rating_share)
+                self._challenger = Challenger(run, iteration, task.outsiders)
+                if task.rating_share and not iteration:
                     self._log.plot(0, {"elo": 0.0})
         self._share_elo()
 
@@ -38,6 +41,13 @@ class Journal:
         with hosts.together():
             if hosts.is_leader() and (point := self._rater.rate(model, counters, should_stop, say)):
                 self._log.plot(point.iteration, {"elo": point.elo})
+            for result in (
+                self._challenger.play(model, should_stop, say) if hosts.is_leader() else ()
+            ):
+                figures = {f"score_against/{result.opponent}": result.score}
+                if (lead := result.elo()[0]) is not None:
+                    figures[f"elo_against/{result.opponent}"] = lead
+                self._log.plot(result.iteration, figures)
         self._share_elo()
 
     def _share_elo(self) -> None:

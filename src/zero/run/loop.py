@@ -9,7 +9,7 @@ from collections.abc import Callable
 from zero.errors import ZeroError
 from zero.learn.trainer import DivergenceError
 from zero.nets.model import Model
-from zero.run import stored_config
+from zero.run import provenance, stored_config
 from zero.run.budget import Budget
 from zero.run.config import RunConfig
 from zero.run.journal import Journal
@@ -60,13 +60,12 @@ class _Loop:
     storage: Storage
     display: Display
     counters: Counters = dataclasses.field(default_factory=Counters)
+    learned_from: tuple[str, ...] = ()
 
     def run(self, first_state: State | None, stop: Stop) -> Model:
         config, budget, say = self.config, Budget(self.config), self.display.say
         self._start(first_state, budget)
-        journal = Journal(
-            self.directory, self.counters.iteration, config.seed, self.task.rating_share
-        )
+        journal = Journal(self.directory, self.counters.iteration, config.seed, self.task)
         seconds_before = self.counters.seconds
         with compiling.working_clock() as seconds:
             self._keep_and_rate(journal, stop)  # A stop may have cut the last rating short.
@@ -104,6 +103,11 @@ class _Loop:
             with hosts.together():
                 state = first_state or task.init()
         done = self.counters.iteration
+        with hosts.together():
+            origin = provenance.of_run(
+                self.directory, config.init_from, task.learns_from, not found
+            )
+        self.learned_from = origin.learned_from
         say(
             f"{f'Resuming after iteration {done}' if done else 'Starting'} in "
             f"{self.directory.path}: {config.size}x{config.size} on {devices.describe()}. "
@@ -122,6 +126,8 @@ class _Loop:
             if hosts.is_leader():  # It records this command's limits.
                 self.directory.lock.confirm()
                 stored_config.write(self.directory, config, task.identity)
+                if not found or not budget.is_used_up(self.counters):
+                    provenance.write(self.directory, origin.resumed_after(done))
         self._save()
 
     def _iterate(self) -> Metrics:
@@ -150,7 +156,8 @@ class _Loop:
             self.storage.save(self.task.state(), self.counters, self._model())
 
     def _model(self) -> Model:
-        return self.task.model(self.counters.iteration)
+        model = self.task.model(self.counters.iteration)
+        return dataclasses.replace(model, learned_from=self.learned_from)
 
     def _report(self, metrics: Metrics, elo: float | None, budget: Budget) -> None:
         line = f"iteration {self.counters.iteration}  {self.task.headline(metrics)}"

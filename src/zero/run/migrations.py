@@ -14,6 +14,8 @@ IMPLIED_BEFORE_VERSION_3 = {
     "init_from": None,
     "teraflops": None,
     "rating_share": 0.0,
+    "opponents": (),
+    "opponent_games": 64,
     "one_per_game": False,
     "network.architecture": "pooled",
     "network.planes": "rules",

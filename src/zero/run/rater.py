@@ -120,7 +120,7 @@ class Rater:
         seed = self._seed << 64 | iteration << 32 | opponent
         # The slots never change, so that one compilation serves the whole run.
         match = Match(
-            Go(model.size, model.komi), (_entry(model), _entry(earlier)), most_slots(), seed
+            Go(model.size, model.komi), (entry(model), entry(earlier)), most_slots(), seed
         )
         points, moves = [], 0
         for game in match.play(range(games)):
@@ -141,7 +141,7 @@ class Rater:
         files.write_json(self._run.ratings, FORMAT_VERSION, stored)
 
 
-def _entry(model: Model) -> Entry:
+def entry(model: Model) -> Entry:
     evaluate = model.network.evaluator(jax.device_put(model.variables))
     return Entry(str(model.iteration), SearchPlayer(evaluate, SEARCH))
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from zero.nets.model import Model
+from zero.nets.model import SELF_PLAY, Model
+from zero.run.opponents import Opponents
 from zero.run.storage import Counters, State, Storage
 from zero.runtime.devices import Call
 from zero.runtime.metrics import Metrics
@@ -20,8 +21,10 @@ class Task(Protocol):
     shapes: State  # of the state
     identity: dict[str, Any]  # what a resume may not change, besides the settings
     programs: Sequence[Call]  # The loop compiles these before its clock starts.
+    learns_from: Sequence[str] = (SELF_PLAY,)  # as `Model.learned_from` has it
     rounds_kept: int = 0  # how many of the latest stored rounds `restore` reads
     rating_share: float = 0.0  # of the task's evaluations, that rating its models may cost
+    outsiders: Opponents | None = None  # fixed models that its kept ones play
 
     def init(self) -> State:
         """The state of a new run. It refuses settings that can't work."""

@@ -20,6 +20,8 @@ class RunDirectory:
         self.metrics = self.path / "metrics.jsonl"
         self.metrics_parts = Series(self.path / "metrics", ".jsonl")
         self.ratings = self.path / "ratings.json"
+        self.opponents = self.path / "opponents.json"
+        self.provenance = self.path / "provenance.json"
         self.tensorboard = self.path / "tensorboard"
         self.checkpoints = self.path / "checkpoints"
         self.models = Series(self.path / "models", ".npz")
@@ -47,7 +49,8 @@ class RunDirectory:
         """A new run would overwrite or prune these, so they must not be someone else's."""
         numbered = [self.models.folder, self.replay.folder, self.games.folder]
         numbered += map(self.metrics_parts.path, self.metrics_parts.numbers())
-        for path in (self.metrics, self.ratings, self.checkpoints, *numbered):
+        logs = self.metrics, self.ratings, self.opponents, self.provenance
+        for path in (*logs, self.checkpoints, *numbered):
             if files.exists(path):
                 raise ZeroError(
                     f"{self.path} holds {path.name} but no {self.config.name}; "

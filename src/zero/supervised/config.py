@@ -28,6 +28,9 @@ _CPU = SupervisedConfig().replace(
     learner={"value_weight": 0.25},
 )
 
+# A teacher's labels give every target that self-play does, so the `cpu` preset takes the recipe's.
+WITH_A_TEACHER = {"network": {"counts": True}, "learner": {"value_weight": 1.0}}
+
 _PAPER = _CPU.replace(
     preset="paper-20",
     iterations=8000,

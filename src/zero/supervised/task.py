@@ -6,15 +6,14 @@ import os
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import optax
 from flax import struct
 from jax import Array
 
 from zero.errors import ZeroError
-from zero.go import Go, scoring
-from zero.go.position import Position, mover_sign
+from zero.go import Go
+from zero.go.position import Position
 from zero.learn.learner import Learner
 from zero.learn.trainer import Trainer
 from zero.nets.head import Example
@@ -27,7 +26,7 @@ from zero.runtime.devices import NUMBER, Call
 from zero.runtime.metrics import Metrics
 from zero.settings import preset_named
 from zero.supervised import held_out
-from zero.supervised.config import PRESETS, SupervisedConfig
+from zero.supervised.config import DEFAULT_PRESET, PRESETS, WITH_A_TEACHER, SupervisedConfig
 from zero.supervised.data import sampling
 from zero.supervised.data.sampling import Sample, Targets
 from zero.supervised.data.stored import Split, counts_of, read_summary
@@ -37,9 +36,11 @@ def supervised_preset(
     name: str, data: str | os.PathLike[str], /, **changes: Any
 ) -> SupervisedConfig:
     """A preset for learning from `data`. Its size is by default that of most of the games."""
-    config, sizes = preset_named(name, PRESETS), read_summary(data).sizes
-    size = max(sizes, key=lambda size: sizes[size].games)
-    return config.replace(data=str(paths.local(data).absolute()), size=size).replace(**changes)
+    config, summary = preset_named(name, PRESETS), read_summary(data)
+    if summary.teacher and name == DEFAULT_PRESET:
+        config = config.replace(**WITH_A_TEACHER)
+    config = config.replace(data=str(paths.local(data).absolute()), size=summary.commonest_size)
+    return config.replace(**changes)
 
 
 class Batches(struct.PyTreeNode):
@@ -50,23 +51,7 @@ class Batches(struct.PyTreeNode):
 
     def draw(self, step: Array, key: Array, count: int) -> Example:
         batch = jax.tree.map(lambda field: field[step % len(field)], self)
-        return jax.vmap(example_of)(batch.positions, batch.targets)
-
-
-def example_of(position: Position, targets: Targets) -> Example:
-    sign = mover_sign(position)
-    counted = jnp.where(targets.has_area, sign, jnp.nan)
-    return Example(
-        position=position,
-        action=targets.action.astype(jnp.int32),
-        policy=targets.policy.astype(jnp.float32),
-        result=sign * targets.result,
-        later_value=sign * targets.result,
-        ownership=counted * scoring.ownership(targets.area),
-        score=counted * scoring.score(targets.area, position.komi),
-        weight=jnp.float32(1),
-        later_actions=targets.later_actions.astype(jnp.int32),
-    )
+        return jax.vmap(sampling.example_of)(batch.positions, batch.targets)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,18 +82,22 @@ class Supervised(Task):
         )
         self.shapes = {"learner": self.trainer.shapes}
         self._games = Split(config.data, config.size, held_out=False)
-        if not self._games:
+        if not self._games.usable.any():
             raise ZeroError(f"{config.data} holds out all of its {config.size}x{config.size} games")
-        if config.one_per_game and (self._games.chosen < 0).any():
+        if config.one_per_game and (self._games.has_labels or (self._games.chosen < 0).any()):
             raise ZeroError(f"one_per_game is true, but {config.data} marks no position in a game")
         self._tested = held_out.held_out_games(config.data, config.size) if config.tested else None
         # A data set may move, but another in its place could train on the held-out games.
         counts = counts_of(config.data, config.size)
         games = f"{counts.games} games ({counts.held_out} held out) of {counts.moves} moves"
+        games += f", with {counts.labels} labels" if counts.labels else ""
         self.identity = self.trainer.identity() | {"data_set": games}
+        summary = read_summary(config.data)
+        self.learns_from = (*summary.learned_from, *summary.teacher)
 
         position = devices.size_in_bytes(jax.eval_shape(Go(config.size).init).position)
-        drawn = config.steps * config.learner.batch_size * (position + 2 * config.size**2)
+        targets = (6 if counts.labels else 2) * config.size**2
+        drawn = config.steps * config.learner.batch_size * (position + targets)
         self.trainer.require_memory({"an iteration's positions (steps)": 2 * drawn}, {})
         self._replayer = _Replayer(config.steps, config.learner.batch_size // devices.count())
         sample = sampling.gather(self._games, *self._draw(iteration=0, shares=1))
@@ -132,6 +121,8 @@ class Supervised(Task):
                 metrics["held_out_accuracy"] = found.accuracy
             if found.value_error is not None and config.learner.value_weight:
                 metrics["held_out_value_error"] = found.value_error
+            if found.teacher is not None:
+                metrics["held_out_policy_divergence"] = found.teacher.policy_divergence
         positions = config.steps * config.learner.batch_size
         counters = counters.plus(positions=positions, teraflops=trainer.teraflops(config.steps))
         return counters, {"positions": counters.positions} | metrics

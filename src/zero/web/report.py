@@ -4,7 +4,7 @@ import base64
 import dataclasses
 import functools
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -15,9 +15,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from zero.alphago.config import STAGES
+from zero.arena.arms import margin_of_mean
 from zero.errors import ZeroError
 from zero.go.line import Line
 from zero.models import load_model
+from zero.run import opponents, provenance
 from zero.run.rater import stored_curve
 from zero.runtime import metrics
 from zero.runtime.progress import clock
@@ -35,6 +37,7 @@ _CHARTS = {
     "value_error_fresh": ("Value error", "Squared, on new games before it trains on them."),
     "held_out_accuracy": ("Held-out accuracy", "How often its likeliest move was the one played."),
     "held_out_value_error": ("Held-out value error", "A value of 0 scores 0.25."),
+    "held_out_policy_divergence": ("Distance from the teacher", "Of its policy, in nats."),
     "positions_a_second": ("Positions a second", "Played, or else learned from."),
     "evaluations_a_second": ("Evaluations a second", "Of the network, in self-play."),
     "game_length": ("Game length", "In moves. Games may end once they are decided."),
@@ -43,16 +46,19 @@ _CHARTS = {
 }
 _SHARES = ("held_out_accuracy", "black_win_rate", "win_rate")
 
+Curve = tuple[np.ndarray, np.ndarray]
+
 
 @dataclasses.dataclass(frozen=True)
 class _Run:
     directory: RunDirectory
     colour: str
+    arm: str | None
     config: dict[str, Any]
     columns: dict[str, np.ndarray]  # a value for each iteration, or NaN
 
     @classmethod
-    def read(cls, path: str, colour: str) -> "_Run":
+    def read(cls, path: str, colour: str, arm: str | None) -> "_Run":
         directory = RunDirectory(path)
         if (config := directory.read_config()) is None:
             raise ZeroError(f"{path} is not a run directory: it has no {directory.config.name}")
@@ -63,13 +69,27 @@ class _Run:
         for name in names & {"positions", "evaluations"}:
             columns[f"{name}_a_second"] = np.diff(columns[name], prepend=0) / columns["seconds"]
         columns["minutes"] = np.cumsum(columns["seconds"]) / 60
-        return cls(directory, colour, traverse_util.flatten_dict(config, sep="."), columns)
+        return cls(directory, colour, arm, traverse_util.flatten_dict(config, sep="."), columns)
 
     def totals(self) -> str:
         counted = [name for name in ("games", "positions", "teraflops") if name in self.columns]
         parts = [f"{self.columns[name][-1]:,.0f} {name}" for name in counted]
         time = clock(self.columns["seconds"].sum())
         return ", ".join([f"{len(self.columns['seconds']):,} iterations in {time}", *parts])
+
+    def origin(self) -> list[str]:
+        """Sentences on where its knowledge came from, and what trained it."""
+        if (found := provenance.read(self.directory)) is None:
+            return []
+        return [f"It learned from {', '.join(found.learned_from)}."] + [
+            f"From iteration {each['first_iteration']}: Zero {each['version']}, commit "
+            f"{(each['commit'] or 'unknown')}, on {each['devices']}."
+            for each in found.trained_by
+        ]
+
+    def at(self, column: str, iterations: Sequence[int] | np.ndarray) -> np.ndarray:
+        """A running total after these iterations."""
+        return np.append(0, self.columns[column]).take(iterations, mode="clip")
 
 
 def _stages(path: str) -> list[str]:
@@ -81,11 +101,19 @@ def _stages(path: str) -> list[str]:
     return [stage for stage in stages if metrics.read(RunDirectory(stage))] or [path]
 
 
-def report(paths: Sequence[str]) -> str:
-    paths = [stage for path in paths for stage in _stages(path)]
-    if len(paths) > len(_COLOURS):
-        raise ZeroError(f"a report overlays at most {len(_COLOURS)} runs, not {len(paths)}")
-    runs = [_Run.read(path, colour) for path, colour in zip(paths, _COLOURS, strict=False)]
+def report(paths: Sequence[str], arms: Mapping[str, Sequence[str]] | None = None) -> str:
+    """The runs of an arm share a colour, and their mean is drawn with an interval across them."""
+    groups: list[tuple[str | None, Sequence[str]]] = [*(arms or {}).items()]
+    groups += [(None, [stage]) for path in paths for stage in _stages(path)]
+    if len(groups) > len(_COLOURS):
+        raise ZeroError(
+            f"a report overlays at most {len(_COLOURS)} runs or arms, not {len(groups)}"
+        )
+    runs = [
+        _Run.read(path, colour, arm)
+        for (arm, members), colour in zip(groups, _COLOURS, strict=False)
+        for path in members
+    ]
     names = dict.fromkeys(name for run in runs for name in run.config)
     pages = jinja2.Environment(loader=jinja2.PackageLoader("zero.web", "."), autoescape=True)
     return pages.get_template("report.html").render(
@@ -103,17 +131,30 @@ def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:
             "The bands are 95% intervals, the darker for the curve's shape alone."
         )
         yield "Elo", caption, _picture(rated, _draw_elo)
+    met = [{each.opponent for each in opponents.stored_results(run.directory)} for run in runs]
+    for name in sorted(set().union(*met)):
+        caption = (
+            "The opponent is rated 0, so runs share this scale. The bars are 95% intervals, and a "
+            "triangle marks the bound that a clean sweep gives."
+        )
+        having = [run for run, names in zip(runs, met, strict=True) if name in names]
+        draw = functools.partial(_draw_against, name=name)
+        yield f"Elo against {name}", caption, _picture(having, draw, "Teraflops of training")
     for name, (title, caption) in _CHARTS.items():
         if having := [run for run in runs if name in run.columns]:
             yield title, caption, _picture(having, functools.partial(_draw_metric, name=name))
 
 
-def _picture(runs: list[_Run], draw: Callable[..., None]) -> str:
+def _picture(
+    runs: list[_Run], draw: Callable[[Axes, _Run], Curve], x_label: str = "Minutes of training"
+) -> str:
     figure = Figure(figsize=(5, 2.7), layout="constrained")
     axes = figure.subplots()
-    for run in runs:
-        draw(axes, run)
-    axes.set_xlabel("Minutes of training")
+    curves = [draw(axes, run) for run in runs]
+    for arm, colour in {run.arm: run.colour for run in runs if run.arm is not None}.items():
+        members = [curve for run, curve in zip(runs, curves, strict=True) if run.arm == arm]
+        _draw_arm(axes, members, colour)
+    axes.set_xlabel(x_label)
     axes.set_xlim(left=0)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
@@ -121,24 +162,57 @@ def _picture(runs: list[_Run], draw: Callable[..., None]) -> str:
     return base64.b64encode(drawn.getvalue()).decode()
 
 
-def _draw_elo(axes: Axes, run: _Run) -> None:
+def _draw_arm(axes: Axes, curves: list[Curve], colour: str) -> None:
+    """The mean of the curves where all of them have points, with its 95% interval."""
+    if len(curves) < 2 or not all(len(xs) for xs, _ in curves):
+        return
+    first, last = max(xs[0] for xs, _ in curves), min(xs[-1] for xs, _ in curves)
+    if first <= last:
+        places = np.linspace(first, last, _MOST_POINTS)
+        values = np.array([np.interp(places, *curve) for curve in curves])
+        mean, margin = values.mean(axis=0), margin_of_mean(values)
+        axes.fill_between(places, mean - margin, mean + margin, color=colour, alpha=0.18, lw=0)
+        axes.plot(places, mean, color=colour, linewidth=2)
+
+
+def _style(run: _Run) -> dict[str, Any]:
+    """A run of an arm is drawn faintly, behind the arm's mean."""
+    return {"color": run.colour} | ({} if run.arm is None else {"alpha": 0.4, "linewidth": 0.7})
+
+
+def _draw_elo(axes: Axes, run: _Run) -> Curve:
     iterations, elos, wide, narrow = map(np.array, zip(*stored_curve(run.directory), strict=True))
-    minutes = np.append(0, run.columns["minutes"]).take(iterations, mode="clip")
-    for interval in (wide, narrow):
+    minutes = run.at("minutes", iterations)
+    for interval in (wide, narrow) if run.arm is None else ():
         axes.fill_between(minutes, *interval.T, color=run.colour, alpha=0.13, linewidth=0)
-    axes.plot(minutes, elos, ".-", color=run.colour)
+    axes.plot(minutes, elos, ".-", **_style(run))
+    return minutes, elos
 
 
-def _draw_metric(axes: Axes, run: _Run, name: str) -> None:
+def _draw_against(axes: Axes, run: _Run, name: str) -> Curve:
+    results = [each for each in opponents.stored_results(run.directory) if each.opponent == name]
+    teraflops = run.at("teraflops", [each.iteration for each in results])
+    elos, lows, highs = np.array([each.elo() for each in results], float).T
+    is_known = ~np.isnan(elos)
+    axes.plot(teraflops, elos, ".-", **_style(run))
+    axes.vlines(teraflops[is_known], lows[is_known], highs[is_known], **_style(run))
+    for bounds, marker in ((highs, "v"), (lows, "^")):
+        axes.plot(teraflops[~is_known], bounds[~is_known], marker, **_style(run))
+    return teraflops[is_known], elos[is_known]
+
+
+def _draw_metric(axes: Axes, run: _Run, name: str) -> Curve:
     points = np.column_stack([run.columns["minutes"], run.columns[name]])
     points = points[~np.isnan(points[:, 1])]
     means = [part.mean(axis=0) for part in np.array_split(points, min(len(points), _MOST_POINTS))]
-    axes.plot(*np.transpose(means), ".-" if len(means) < 20 else "-", color=run.colour)
+    minutes, values = np.transpose(means)
+    axes.plot(minutes, values, ".-" if len(means) < 20 else "-", **_style(run))
     if name in _SHARES:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     elif name.endswith("_a_second"):
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
         axes.update_datalim([(0, 0)])
+    return minutes, values
 
 
 def _openings(run: _Run) -> list[dict[str, Any]]:

@@ -14,6 +14,10 @@ from zero.supervised.data.game import Game, Skipped
 _Columns = dict[str, np.ndarray]  # Each has a row for each move.
 
 
+def has_games(run: RunDirectory) -> bool:
+    return bool(run.replay.shards()) and run.read_config() is not None
+
+
 def games_of(run: RunDirectory) -> Iterator[Game | Skipped]:
     """A run keeps only the rounds of its window, so the oldest games have lost their openings."""
     begun: dict[int, list[_Columns]] = collections.defaultdict(list)
@@ -60,4 +64,5 @@ def _game(name: str, parts: list[_Columns]) -> Game | Skipped:
         result=float(np.sign(owned[0].sum() - owned[1].sum() - komi)),
         area=area if is_counted else None,
         policies=moves["policy"],
+        values=moves["search_value"],
     )

@@ -6,6 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 
+def label_type(size: int) -> np.dtype:
+    """A teacher's view of one position, for the side to move. What it doesn't predict is NaN."""
+    return np.dtype(
+        [
+            ("move", "<i2"),  # the number of moves before the position
+            ("policy", "<f2", (size * size + 1,)),
+            ("value", "<f2"),
+            ("score", "<f2"),
+            ("ownership", "<f2", (size, size)),
+        ]
+    )
+
+
 class Game(NamedTuple):
     """A game of M moves in which the colours alternate. A is the number of actions."""
 
@@ -18,6 +31,10 @@ class Game(NamedTuple):
     area: np.ndarray | None = None  # uint32[2, size]: the final areas of a game of self-play
     policies: np.ndarray | None = None  # float16[M, A]: the search policies of a game of self-play
     chosen: int = -1  # If only one position is to be trained on, this many moves precede it.
+    values: np.ndarray | None = (
+        None  # float16[M]: the search values of a game of self-play, Black's
+    )
+    labels: np.ndarray | None = None  # a teacher's view of some positions, in rows of `label_type`
 
     @property
     def size(self) -> int:

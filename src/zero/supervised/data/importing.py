@@ -1,4 +1,4 @@
-"""Makes a data set from game records and from runs' self-play games."""
+"""Makes a data set from game records, runs' self-play games and other data sets."""
 
 import collections
 import concurrent.futures
@@ -15,10 +15,13 @@ from pathlib import Path
 import loky
 
 from zero.errors import ZeroError
+from zero.nets.model import RECORDS
+from zero.run import provenance
 from zero.runtime import files, paths, process, progress, signals
 from zero.runtime.run_directory import RunDirectory
-from zero.supervised.data import exporting, parsing, replaying, sources
+from zero.supervised.data import exporting, parsing, replaying, sources, stored
 from zero.supervised.data.game import Game, Skipped
+from zero.supervised.data.labelling import Teacher, label
 from zero.supervised.data.stored import Summary, Writer
 
 DEFAULT_HELD_OUT = 0.05
@@ -28,34 +31,38 @@ _MAX_WORKERS = 8  # More wouldn't help, since one process replays all the games 
 Source = str | os.PathLike[str]
 
 
-def make_dataset(
-    inputs: Source | Sequence[Source], out: Source, *, held_out: float = DEFAULT_HELD_OUT
+def import_games(
+    inputs: Source | Sequence[Source], out: Source, held_out: float, teacher: Teacher | None
 ) -> Summary:
-    """Reads SGF files, folders, archives (zip, tar) and run directories into the new folder `out`.
-
-    `held_out` is the fraction of the games to hold out from training. A hash of a game's moves
-    decides whether it is held out, so data sets with the same fraction hold out the same games.
-    """
+    """As `zero.make_dataset`, with the teacher loaded."""
     if not 0 <= held_out <= 1:
         raise ZeroError(f"held_out must be from 0 to 1, not {held_out}")
     inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     for source in inputs:
         if not files.exists(paths.locate(source)):
             raise ZeroError(f"there is no file or folder at {source}")
+    learned_from = dict.fromkeys(name for source in inputs for name in _learned_from(source))
     with contextlib.closing(_read(inputs)) as games:
-        return write_dataset(_checked(games), paths.local(out), held_out)
+        return write_dataset(_checked(games), paths.local(out), held_out, [*learned_from], teacher)
 
 
-def write_dataset(games: Iterable[Game | Skipped], out: Path, held_out: float) -> Summary:
+def write_dataset(
+    games: Iterable[Game | Skipped],
+    out: Path,
+    held_out: float,
+    learned_from: Sequence[str] = (RECORDS,),
+    teacher: Teacher | None = None,
+) -> Summary:
     """Writes the games, without duplicates, as a data set in the new folder `out`."""
+    with signals.stop_by_exception(), _new_folder(out) as folder:
+        summary = _write_games(games, Writer(folder, learned_from), held_out)
+        return summary if teacher is None else label(folder, teacher)
+
+
+def _write_games(games: Iterable[Game | Skipped], writer: Writer, held_out: float) -> Summary:
     seen: set[int] = set()
     example = ""
-    with (
-        signals.stop_by_exception(),
-        _new_folder(out) as folder,
-        Writer(folder) as writer,
-        progress.counter("games", None) as count,
-    ):
+    with writer, progress.counter("games", None) as count:
         for game in games:
             if isinstance(game, Skipped):
                 writer.skip(game)
@@ -91,15 +98,23 @@ def _new_folder(out: Path) -> Iterator[Path]:
 
 
 def _read(inputs: Sequence[Source]) -> Generator[Game | Skipped, None, None]:
-    runs = [source for source in inputs if _is_run(RunDirectory(source))]
-    for run in runs:
-        yield from exporting.games_of(RunDirectory(run))
-    others = (paths.local(source) for source in inputs if source not in runs)
-    yield from _parsed(itertools.chain.from_iterable(map(sources.records_in, others)))
+    records = []
+    for source in inputs:
+        if exporting.has_games(RunDirectory(source)):
+            yield from exporting.games_of(RunDirectory(source))
+        elif stored.is_dataset(source):
+            for size in stored.read_summary(source).sizes:
+                split = stored.Split(source, size, held_out=None)
+                yield from (split[index] for index in range(len(split)))
+        else:
+            records.append(paths.local(source))
+    yield from _parsed(itertools.chain.from_iterable(map(sources.records_in, records)))
 
 
-def _is_run(run: RunDirectory) -> bool:
-    return bool(run.replay.shards()) and run.read_config() is not None
+def _learned_from(source: Source) -> Sequence[str]:
+    if exporting.has_games(run := RunDirectory(source)):
+        return provenance.of_self_play(run)
+    return stored.read_summary(source).learned_from if stored.is_dataset(source) else [RECORDS]
 
 
 def _parsed(found: Iterator[sources.File | Skipped]) -> Iterator[Game | Skipped]:

@@ -1,4 +1,4 @@
-"""A data set's folder: `dataset.json`, `skipped.tsv`, and three flat files for each board size.
+"""A data set's folder: `dataset.json`, `skipped.tsv`, and flat files for each board size.
 
 The flat files are memory-mapped, so a data set may be larger than the machine's memory.
 """
@@ -7,22 +7,24 @@ import contextlib
 import csv
 import dataclasses
 import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from zero.errors import ZeroError
+from zero.nets.model import RECORDS, UNRECORDED
 from zero.runtime import files, paths
-from zero.supervised.data.game import Game, Skipped
+from zero.supervised.data.game import Game, Skipped, label_type
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no search values, no labels and no sources.
 SUMMARY, SKIPPED = "dataset.json", "skipped.tsv"
 _ABSENT = -1
 
 
 def _layouts(size: int) -> dict[str, np.dtype]:
-    """Returns each flat file's row type. A game's moves, and its policies, are consecutive rows."""
+    """Returns each flat file's row type. A game's rows are consecutive in each."""
     game = [
         ("first_move", "<i8"),
         ("first_policy", "<i8"),
@@ -36,8 +38,14 @@ def _layouts(size: int) -> dict[str, np.dtype]:
         ("has_area", "?"),
         ("area", "<u4", (2, size)),
     ]
-    policy = np.dtype(("<f2", (size * size + 1,)))
-    return {"games": np.dtype(game), "moves": np.dtype("<i2"), "policies": policy}
+    return {
+        "games": np.dtype(game),
+        "moves": np.dtype("<i2"),
+        "policies": np.dtype(("<f2", (size * size + 1,))),
+        "values": np.dtype("<f2"),  # one for each policy
+        "labels": label_type(size),
+        "label_counts": np.dtype("<i2"),  # one for each game
+    }
 
 
 def _flat_file(folder: Path, size: int, name: str) -> Path:
@@ -54,6 +62,12 @@ class Counts:
     handicap: int = 0  # games with setup stones
     no_result: int = 0  # games with policy targets but no value target
     policies: int = 0  # moves with a search's policy
+    values: int = 0  # moves with a search's value
+    labels: int = 0  # positions that a teacher has labelled
+
+    @property
+    def label_counts(self) -> int:
+        return self.games if self.labels else 0
 
 
 @dataclasses.dataclass
@@ -62,14 +76,21 @@ class Summary:
 
     sizes: dict[int, Counts] = dataclasses.field(default_factory=dict)
     skipped: dict[str, int] = dataclasses.field(default_factory=dict)  # the games skipped, by cause
+    learned_from: list[str] = dataclasses.field(default_factory=list)  # as for a model of the games
+    teacher: list[str] = dataclasses.field(default_factory=list)  # what the labels add to that
+    teacher_teraflops: float = 0.0
+
+    @property
+    def commonest_size(self) -> int:
+        return max(self.sizes, key=lambda size: self.sizes[size].games)
 
 
 class Writer(contextlib.ExitStack):
     """Appends games to a new data set, which is complete once `finish` has been called."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, learned_from: Sequence[str]) -> None:
         super().__init__()
-        self.summary = Summary()
+        self.summary = Summary(learned_from=list(learned_from))
         self._folder = folder
         self._files: dict[tuple[int, str], IO[bytes]] = {}
         log = (folder / SKIPPED).open("w", encoding="utf-8", errors="replace", newline="")
@@ -99,7 +120,10 @@ class Writer(contextlib.ExitStack):
         self._append(game.size, "moves", game.actions)
         if game.policies is not None:
             self._append(game.size, "policies", game.policies)
+            unknown = np.full(len(game.policies), np.nan)
+            self._append(game.size, "values", unknown if game.values is None else game.values)
             counts.policies += len(game.policies)
+            counts.values = counts.policies
         counts.games += 1
         counts.moves += len(game.actions)
         counts.held_out += is_held_out
@@ -114,7 +138,28 @@ class Writer(contextlib.ExitStack):
 
     def finish(self) -> None:
         self.close()
-        files.write_json(self._folder / SUMMARY, FORMAT_VERSION, dataclasses.asdict(self.summary))
+        write_summary(self._folder, self.summary)
+
+
+def write_labels(folder: Path, size: int, each_game: Iterable[np.ndarray]) -> int:
+    """Stores the labels of every game of one size, in order. Returns how many there were."""
+    counts = []
+    with _flat_file(folder, size, "labels").open("wb") as file:
+        for labels in each_game:
+            file.write(labels.tobytes())
+            counts.append(len(labels))
+    np.array(counts, _layouts(size)["label_counts"]).tofile(
+        _flat_file(folder, size, "label_counts")
+    )
+    return sum(counts)
+
+
+def write_summary(folder: Path, summary: Summary) -> None:
+    files.write_json(folder / SUMMARY, FORMAT_VERSION, dataclasses.asdict(summary))
+
+
+def is_dataset(folder: str | os.PathLike[str]) -> bool:
+    return files.exists(paths.locate(folder) / SUMMARY)
 
 
 def read_summary(folder: str | os.PathLike[str]) -> Summary:
@@ -123,7 +168,10 @@ def read_summary(folder: str | os.PathLike[str]) -> Summary:
         raise ZeroError(f"{folder} is not a data set: `zero dataset` makes one from game records")
     with files.reading_json(path, FORMAT_VERSION) as stored:
         sizes = {int(size): Counts(**counts) for size, counts in stored["sizes"].items()}
-        return Summary(sizes, stored["skipped"])
+        has_self_play = any(counts.policies for counts in sizes.values())
+        stored.setdefault("learned_from", [UNRECORDED if has_self_play else RECORDS])
+        stored["sizes"] = sizes
+        return Summary(**stored)
 
 
 def counts_of(folder: str | os.PathLike[str], size: int) -> Counts:
@@ -135,9 +183,9 @@ def counts_of(folder: str | os.PathLike[str], size: int) -> Counts:
 
 
 class Split:
-    """A data set's games of one size: those to train on, or those that are held out."""
+    """A data set's games of one size: those to train on, those that are held out, or all."""
 
-    def __init__(self, folder: str | os.PathLike[str], size: int, held_out: bool) -> None:
+    def __init__(self, folder: str | os.PathLike[str], size: int, held_out: bool | None) -> None:
         self.size = size
         counts = counts_of(folder, size)
         self._flat = {
@@ -145,9 +193,25 @@ class Split:
             for name, layout in _layouts(size).items()
             if (rows := getattr(counts, name))
         }
-        self._rows = np.flatnonzero(self._flat["games"]["is_held_out"] == held_out)
+        self._rows = np.flatnonzero(
+            (self._flat["games"]["is_held_out"] == held_out) | (held_out is None)
+        )
         self.lengths = self._flat["games"]["moves"][self._rows].astype(np.int64)
         self.chosen = self._flat["games"]["chosen"][self._rows].astype(np.int32)
+        self.has_labels = bool(counts.labels)
+        self.usable = self.lengths  # each game's positions to learn from: those labelled, or all
+        if self.has_labels:
+            label_counts = self._flat["label_counts"].astype(np.int64)
+            self.usable = label_counts[self._rows]
+            self._first_labels = (np.cumsum(label_counts) - label_counts)[self._rows]
+
+    def usable_moves(self, games: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """The move numbers of these `places`, int[G, K], among the usable positions of G games."""
+        if not self.has_labels:
+            return places.astype(np.int32)
+        return self._flat["labels"]["move"][self._first_labels[games, None] + places].astype(
+            np.int32
+        )
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -158,7 +222,10 @@ class Split:
         def rows_of(name: str, first: int) -> np.ndarray:
             return self._flat[name][first : first + row["moves"]]
 
-        first_policy = row["first_policy"]
+        first_policy, labels = row["first_policy"], None
+        has_values = first_policy != _ABSENT and "values" in self._flat
+        if self.has_labels:
+            labels = self._flat["labels"][self._first_labels[index] :][: self.usable[index]]
         return Game(
             name=f"game {self._rows[index] + 1}",
             setup=np.unpackbits(row["setup"], count=2 * size**2).reshape(2, size, size) > 0,
@@ -169,6 +236,8 @@ class Split:
             area=row["area"] if row["has_area"] else None,
             policies=None if first_policy == _ABSENT else rows_of("policies", first_policy),
             chosen=int(row["chosen"]),
+            values=rows_of("values", first_policy) if has_values else None,
+            labels=labels,
         )
 
 

@@ -1,0 +1,101 @@
+"""A run's games against fixed outside models, whose results mean the same in every run."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from zero.arena import elo
+from zero.arena.match import Entry, Match, slots_for
+from zero.arena.results import count
+from zero.go import Go
+from zero.nets.model import Model
+from zero.run import rater
+from zero.runtime import files
+from zero.runtime.intervals import score_interval
+from zero.runtime.run_directory import RunDirectory
+
+FORMAT_VERSION = 1
+
+
+class Opponents(NamedTuple):
+    entries: Sequence[Entry]
+    games: int  # between a kept model and each of them
+
+
+class Result(NamedTuple):
+    """How the model of one iteration did against one opponent."""
+
+    iteration: int
+    opponent: str
+    wins: int
+    losses: int
+    draws: int
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.losses + self.draws
+
+    @property
+    def score(self) -> float:
+        return (self.wins + self.draws / 2) / self.games
+
+    def elo(self) -> tuple[float | None, float | None, float | None]:
+        """Its lead, and the ends of a 95% interval. What a clean sweep leaves unbounded is None."""
+        low, high = score_interval(self.score, self.games)
+        return elo.difference(self.score), elo.difference(low), elo.difference(high)
+
+
+def stored_results(run: RunDirectory) -> list[Result]:
+    if not files.exists(run.opponents):
+        return []
+    with files.reading_json(run.opponents, FORMAT_VERSION) as stored:
+        return [Result(*(each[name] for name in Result._fields)) for each in stored["results"]]
+
+
+class Challenger:
+    """Writes only `opponents.json`, so it can't alter training."""
+
+    def __init__(self, run: RunDirectory, iteration: int, opponents: Opponents | None) -> None:
+        """Continues after `iteration`. Later results were never checkpointed and come again."""
+        self._run, self._opponents = run, opponents or Opponents((), 0)
+        self._results = stored_results(run)
+        if len(kept := [each for each in self._results if each.iteration <= iteration]) < len(
+            self._results
+        ):
+            self._record(kept)
+
+    def play(
+        self, model: Model, should_stop: Callable[[], bool], say: Callable[[str], None]
+    ) -> list[Result]:
+        """Plays each opponent that the model has yet to meet. A stop drops the match under way."""
+        met = {each.opponent for each in self._results if each.iteration == model.iteration}
+        games = self._opponents.games
+        found: list[Result] = []
+        for opponent in self._opponents.entries:
+            if opponent.name in met or not model.iteration or should_stop():
+                continue
+            say(f"The model of iteration {model.iteration} plays {opponent.name}.")
+            # The seed is fixed, so every model of every run gets the same openings.
+            entries = rater.entry(model), opponent
+            slots = slots_for(games, [each.player for each in entries])
+            points = []
+            for game in Match(Go(model.size, model.komi), entries, slots, seed=0).play(
+                range(games)
+            ):
+                if should_stop():
+                    return found
+                points.append(game.points)
+            counts = count(points)
+            found.append(
+                Result(model.iteration, opponent.name, counts.wins, counts.losses, counts.draws)
+            )
+            self._record([*self._results, found[-1]])
+            say(f"It scored {found[-1].score:.0%} in {games} games.")
+        return found
+
+    def _record(self, results: list[Result]) -> None:
+        self._results, rows = results, []
+        for result in results:
+            lead, *interval = result.elo()
+            rows.append(result._asdict() | {"elo": lead, "elo_interval": interval})
+        self._run.lock.confirm()
+        files.write_json(self._run.opponents, FORMAT_VERSION, {"results": rows})
