@@ -17,15 +17,19 @@ LABELLING_SHARE = 0.4  # of the compute of the way that has a teacher
 SIMULATIONS = 16
 
 
-def main(records, teacher, out, teraflops, games, size=19, opponent="gnugo", **changes):
+def main(
+    records, teacher, out, teraflops, games, size=19, opponent="gnugo", held_out=0.05, **changes
+):
     games_of = out / "records"
     if not games_of.exists():
-        zero.make_dataset(records, games_of)
+        zero.make_dataset(records, games_of, held_out=held_out)
     labelled = out / "labelled"
     if not labelled.exists():
         teacher = zero.load_model(teacher)
         positions = int(LABELLING_SHARE * teraflops * 1e12 / teacher.flops(size))
-        zero.make_dataset(games_of, labelled, teacher=teacher, positions=positions)
+        zero.make_dataset(
+            games_of, labelled, held_out=held_out, teacher=teacher, positions=positions
+        )
     labelling = json.loads((labelled / "dataset.json").read_text())["teacher_teraflops"]
 
     def taught(data, teraflops):

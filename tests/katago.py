@@ -32,6 +32,8 @@ _SETTINGS = {
     "logSearchInfo": "false",
     "numSearchThreads": "1",
     "maxVisits": "1",
+    "policyOptimism": "0",
+    "rootPolicyOptimism": "0",
 }
 
 

@@ -1,6 +1,7 @@
 """Each experiment, whole, on a 3x3 board."""
 
 import csv
+import json
 import math
 import re
 import runpy
@@ -79,6 +80,39 @@ def test_a_solved_board(experiment, tmp_path, capsys):
     output = capsys.readouterr().out
     assert "first move: row 2, column 2; value +" in output
     assert "won 2 of 2 against random" in output
+
+
+@pytest.mark.slow
+def test_an_ablation_with_seeds_ends_in_a_difference_and_its_interval(experiment, tmp_path, capsys):
+    config = TINY.replace(teraflops=1e-4)
+    experiment("ablation").with_seeds(config, tmp_path, 4, ["default", "mctx-values"], seeds=2)
+    means = {x: value for series, x, value in published(tmp_path) if series == "Mean"}
+    line = re.search(
+        r"mctx-values against default: (\S+) Elo \((\S+) to (\S+)\)", capsys.readouterr().out
+    )
+    lead, low, high = map(float, line.groups())
+    assert means["default"] == 0 and low <= lead == round(means["mctx-values"]) <= high
+    assert metrics(tmp_path / "default/seed-0") != metrics(tmp_path / "default/seed-1")
+
+
+@pytest.mark.slow
+def test_three_teachers_get_equal_compute(experiment, experts, trained_run, tmp_path, capsys):
+    small = {"network": {"blocks": 1, "channels": 8}, "learner": {"batch_size": 32}}
+    teachers = experiment("teachers")
+    teachers.main(experts, trained_run, tmp_path, 2e-5, 2, 3, "random", held_out=0.3, **small)
+    assert len(re.findall(r"\| \d-\d\n", capsys.readouterr().out)) == 3
+    labelling = json.loads((tmp_path / "labelled/dataset.json").read_text())["teacher_teraflops"]
+    limits = [
+        json.loads((tmp_path / way / "config.json").read_text())["teraflops"]
+        for way in ("professionals", "teacher", "self-play")
+    ]
+    assert 0 < labelling <= 0.4 * 2e-5
+    assert limits == pytest.approx([2e-5, 2e-5 - labelling, 2e-5])
+
+
+def test_the_yardsticks_miss_leaves_the_model_out(experiment):
+    found = experiment("yardstick").misses(np.arange(4.0), np.array([0.0, 10.0, 20.0, 100.0]))
+    assert found[-1] == pytest.approx(70)
 
 
 def test_equal_time_gives_a_slower_model_fewer_simulations(experiment, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from zero import networks
 from zero.alphago.pipeline import stored_pipeline
 from zero.go import Go, superko
 from zero.nets import model
-from zero.run import stored_config
+from zero.run import opponents, provenance, stored_config
 from zero.run.storage import Storage
 from zero.runtime import run_directory
 from zero.selfplay.config import TrainConfig
@@ -92,6 +92,27 @@ def test_a_stored_data_set_has_its_games():
     )
     assert (game.komi, game.to_play, game.result, game.actions.tolist()) == (0.5, 1, 1, [12, 25])
     assert np.flatnonzero(game.setup).tolist() == [6, 18]
+
+
+def test_a_stored_data_set_has_its_search_values_and_labels():
+    """It is `run-v3`'s games, with 20 positions labelled by that run's model."""
+    games = list(stored.Split(SAMPLES / "dataset-v2", 3, held_out=None))
+    assert all(len(game.values) == len(game.actions) and game.values.any() for game in games)
+    assert sum(len(game.labels) for game in games) == 20
+    found = zero.measure_predictions(SAMPLES / "run-v3", SAMPLES / "dataset-v2", positions=1)
+    assert max(found.teacher.policy_divergence, found.teacher.win_rate_error) < 1e-3
+    assert stored.read_summary(SAMPLES / "dataset-v2").teacher == [
+        "self-play",
+        "a teacher's labels",
+    ]
+
+
+def test_a_stored_run_has_its_provenance_and_its_opponents():
+    run = run_directory.RunDirectory(SAMPLES / "run-v3")
+    assert [each["devices"] for each in provenance.read(run).trained_by] == ["1 x cpu"]
+    assert [(each.opponent, each.games) for each in opponents.stored_results(run)] == [
+        ("random", 4)
+    ]
 
 
 @pytest.mark.slow

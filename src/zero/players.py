@@ -311,7 +311,7 @@ def _entry(named: _Named, game: Go, limits: _Limits) -> "Entry":
     if named.program:
         return Entry(named.name, GtpPlayer(named.program, limits.processes))
     if named.model:
-        batch = min(limits.games, max(most_slots(), limits.processes))
+        batch = min(limits.games, max(most_slots(limits.games), limits.processes))
         return Entry(named.name, _search_player(named.model, named.config, game.size, batch))
     return Entry(named.name, RandomPlayer())
 

@@ -64,7 +64,7 @@ def test_a_finished_game_gives_its_slot_and_a_clear_board_to_the_next():
 def test_slots_are_evened_out_within_the_players_capacity():
     limited = Passer()
     limited.capacity = 4
-    assert [slots_for(games, [Passer()]) for games in (1, 8, 10, 100)] == [1, 8, 5, 8]
+    assert [slots_for(games, [Passer()]) for games in (1, 8, 10, 100)] == [1, 8, 5, 25]
     assert [slots_for(games, [Passer(), limited]) for games in (2, 6, 100)] == [2, 3, 4]
 
 

@@ -27,7 +27,7 @@ def test_a_report_is_one_file_in_the_run(trained_run, tmp_path):
 
 
 def test_the_openings_are_the_networks_own(trained_run):
-    *_, last = report._openings(report._Run.read(str(trained_run), "red"))
+    *_, last = report._openings(report._Run.read(str(trained_run), "red", None))
     seen = zero.load_model(trained_run).predict(stack([Go(3, 2.5).init()]))
     odds = np.exp(seen.policy_logits[0])
     np.testing.assert_allclose(last["policy"], odds / odds.sum(), atol=1e-3)
@@ -38,7 +38,7 @@ def test_the_openings_are_the_networks_own(trained_run):
 def test_runs_of_any_kind_overlay_and_their_differences_stand_out(trained_run, alphago_run):
     page = report.report([trained_run, SAMPLES / "run-v1", alphago_run])
     assert "Held-out accuracy" in page and "Wins against the pool" in page
-    *_, last = report._openings(report._Run.read(str(alphago_run / "policy"), "red"))
+    *_, last = report._openings(report._Run.read(str(alphago_run / "policy"), "red", None))
     assert last["black_win_rate"] is None
     assert '<tr class="differs"><td>size</td>' in page
     assert "<tr><td>seed</td>" in page

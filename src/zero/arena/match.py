@@ -31,14 +31,14 @@ class Entry(NamedTuple):
     player: Player
 
 
-def most_slots() -> int:
-    """Returns the largest batch of games. A CPU gains little from more, and pays for idle slots."""
-    return 8 if jax.default_backend() == "cpu" else 64
+def most_slots(games: int = 0) -> int:
+    """Returns the largest batch for a match. A CPU pays for the slots that idle near its end."""
+    return min(32, max(8, games // 4)) if jax.default_backend() == "cpu" else 64
 
 
 def slots_for(games: int, players: Iterable[Player]) -> int:
     """Returns a batch size that the players allow and that splits the games most evenly."""
-    most = min((player.capacity for player in players if player.capacity), default=most_slots())
+    most = min((each.capacity for each in players if each.capacity), default=most_slots(games))
     return math.ceil(games / math.ceil(games / most))
 
 
