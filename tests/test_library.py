@@ -1,8 +1,10 @@
 """The names that scripts use."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import flax.linen as nn
 import jax
@@ -131,3 +133,20 @@ def test_a_script_that_only_loads_a_model_gets_the_fast_settings(tmp_path):
     subprocess.run([sys.executable, "-c", check], env=environment, check=True)
     (options,) = tmp_path.glob("*lambda*.debug_options")
     assert "xla_cpu_collective_call_terminate_timeout_seconds: 604800" in options.read_text()
+
+
+@pytest.mark.slow
+def test_the_examples_on_the_librarys_page_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs/library.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+    assert names["data"].policy.shape[1] == 26 and names["planes"].shape[1:] == (5, 5, 16)
+
+    # Under stock mctx, Black answers a pass with the pass that wins.
+    game = names["game"]
+    state = game.step(game.step(game.init(), 40), 81)
+    states = jax.tree.map(lambda field: field[None], state)
+    output, _ = names["recurrent"](None, None, np.array([81]), states)
+    assert (output.reward.tolist(), output.discount.tolist()) == ([1], [0])

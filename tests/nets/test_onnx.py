@@ -32,5 +32,7 @@ def test_onnx_runtime_gives_the_shipped_models_outputs(size, tmp_path):
     found = session.run(list(expected), {"planes": np.array(planes), "globals": np.array(komi)})
     for ours, (name, theirs) in zip(found, expected.items(), strict=True):
         print(size, name, np.abs(ours - theirs).max())
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4, err_msg=name)
+        # The score adds up every point's rounding error, and can be a hundred points.
+        rtol = 1e-5 if name == "score" else 0
+        np.testing.assert_allclose(ours, theirs, rtol=rtol, atol=1e-4, err_msg=name)
     assert json.loads(session.get_modelmeta().custom_metadata_map["zero"])["board"] == size

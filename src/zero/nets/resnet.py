@@ -105,8 +105,7 @@ class ResNet(nn.Module):
         if config.counts:
             # A game gives one result to learn from, but an owner for every point. So the score is
             # the sum of the predicted ownership, and the network learns how far to trust it.
-            rows = jnp.tanh(points[..., 1]).sum(axis=2)  # One long sum would round more.
-            score = rows.sum(axis=1) + komi
+            score = jnp.tanh(points[..., 1]).sum(axis=(1, 2)) + komi
             trust = jnp.exp(4 * jnp.tanh(third / 2))
             value_logit += trust * score / size
         else:
