@@ -36,6 +36,7 @@ def misses(values, elos):
 
 
 def main(data, models, out, games, positions=20_000):
+    names, models = models, [zero.load_model(model) for model in models]
     ratings = zero.rate_players(models, games=games, simulations=SIMULATIONS, out=out / "games")
     found = [zero.measure_predictions(model, data, positions=positions) for model in models]
     elos = np.array([rating.elo for rating in ratings])
@@ -45,8 +46,8 @@ def main(data, models, out, games, positions=20_000):
     }
     first = next(iter(values))
     points = [
-        results.rated("Elo", rating.name, float(value), rating)
-        for value, rating in zip(values[first], ratings, strict=True)
+        results.rated("Elo", str(name), float(value), rating)
+        for name, value, rating in zip(names, values[first], ratings, strict=True)
     ]
     results.publish(out, points, first, is_logarithmic=False)
     print(f"Over {np.ptp(elos):.0f} Elo: measure | correlation | Elo for each unit | RMS miss")

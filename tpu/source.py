@@ -21,4 +21,10 @@ def packed_working_tree() -> bytes:
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         for name in names:
             archive.add(name, recursive=False)
+        # A run records its commit, and the workers get no repository to ask.
+        describing = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        if commit := subprocess.run(describing, capture_output=True).stdout:
+            entry = tarfile.TarInfo("COMMIT")
+            entry.size = len(commit)
+            archive.addfile(entry, io.BytesIO(commit))
     return packed.getvalue()

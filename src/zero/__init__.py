@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from zero.alphago.config import alphago_preset
     from zero.alphago.pipeline import train_alphago
+    from zero.contests import play_match, rate_arms, rate_players, search_positions
     from zero.errors import ZeroError
     from zero.models import load_model
     from zero.nets.architectures import default_planes
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from zero.nets.model import Model
     from zero.nets.network import Network
     from zero.nets.prediction import Prediction
-    from zero.players import play_match, rate_arms, rate_players, search_positions
     from zero.selfplay.presets import preset
     from zero.supervised.task import supervised_preset
     from zero.training import make_dataset, measure_predictions, read_batches, train_model
@@ -58,12 +58,12 @@ _MODULES = {
     "load_model": "models",
     "make_dataset": "training",
     "measure_predictions": "training",
-    "play_match": "players",
+    "play_match": "contests",
     "preset": "selfplay.presets",
-    "rate_arms": "players",
-    "rate_players": "players",
+    "rate_arms": "contests",
+    "rate_players": "contests",
     "read_batches": "training",
-    "search_positions": "players",
+    "search_positions": "contests",
     "supervised_preset": "supervised.task",
     "train_alphago": "alphago.pipeline",
     "train_model": "training",

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 import optax
 
-from zero import networks
+from zero import networks, players
+from zero.arena.match import Entry, most_slots
+from zero.engine.player import Player, RandomPlayer
 from zero.errors import ZeroError
-from zero.go import Go
 from zero.models import load_model
 from zero.nets.config import NetworkConfig
 from zero.nets.model import Model
-from zero.players import opponents_of
+from zero.run import rater
 from zero.run.config import RunConfig
 from zero.run.loop import run_task
+from zero.run.opponents import Opponent
 from zero.run.task import Task
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.task import SelfPlay
@@ -66,11 +68,27 @@ def train_with(
             task = SelfPlay(config, built, optimizer)
         else:
             task = Supervised(config, built, optimizer)
-        game, offered = Go(config.size, config.komi), [] if network is None else [network]
-        task.outsiders = opponents_of(config.opponents, game, config.opponent_games, offered)
+        offered = [] if network is None else [network]
+        task.fixed_opponents = [_opponent(name, config, offered) for name in config.opponents]
         return task
 
     return run_task(config, run_dir, make_task)
+
+
+def _opponent(name: str, config: RunConfig, offered: Sequence[networks.Custom]) -> Opponent:
+    """Unless it names another, it has the small search of a run's own rating."""
+    named, size, games = (
+        players.resolve(name, 0, rater.SEARCH, None, offered),
+        config.size,
+        config.opponent_games,
+    )
+    if named.program:
+        raise ZeroError(f"opponents must be models, which play on the device, and not {name}")
+    player: Player = RandomPlayer()
+    if named.model:
+        player = players.search_player(named.model, named.config, size, most_slots(games))
+    terms = f"{players.identity(named)}; {size}x{size}, komi {config.komi:g}"
+    return Opponent(Entry(named.name, player), terms, games)
 
 
 def make_dataset(

@@ -47,7 +47,7 @@ def test_the_command_rates_each_runs_latest_model(tmp_path, capsys):
 
 
 def resolved(entrant):
-    return players._resolve(entrant, 0, players._search_config(32, "gumbel"), players._Limits(), ())
+    return players.resolve(entrant, 0, players.search_config(32, "gumbel"), None, ())
 
 
 def test_each_player_has_its_own_search_and_its_own_stored_games():
@@ -59,10 +59,11 @@ def test_each_player_has_its_own_search_and_its_own_stored_games():
     )
     assert resolved(f"{run}@algorithm=paper").config.leaf_symmetries
     entrants = [run, f"{run}@c_puct=2", f"{run}@c_puct=3", f"{run}@algorithm=puct", f"{run}@32"]
-    *different, same = (players._identity(resolved(entrant)) for entrant in entrants)
+    *different, same = (players.identity(resolved(entrant)) for entrant in entrants)
     assert len(set(different)) == 4 and same == different[0]
     for suffix, cause in [
         ("@cpuct=2", "did you mean c_puct"),
+        ("@temperature=2", "only in self-play"),
         ("@c_puct=high", "must be a number"),
     ]:
         with pytest.raises(zero.ZeroError, match=cause):

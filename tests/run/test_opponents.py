@@ -18,7 +18,7 @@ from zero.runtime.run_directory import RunDirectory
 
 @pytest.fixture(scope="module")
 def challenged(trained_run, tmp_path_factory):
-    """The run is stopped halfway, and its second opponent is its own untrained network."""
+    """The run first ends at iteration 4, and its second opponent is its own untrained network."""
     run = tmp_path_factory.mktemp("opponents") / "run"
     flags = [
         *TINY_FLAGS,
@@ -38,14 +38,14 @@ def test_each_kept_model_plays_each_opponent_once_and_training_is_unaltered(
     results = opponents.stored_results(RunDirectory(challenged))
     untrained = f"{trained_run}/models/000000.npz"
     assert [each[:2] for each in results] == [
-        (n, name) for n in (3, 6) for name in ("random", untrained)
+        (n, name) for n in (3, 4, 6) for name in ("random", untrained)
     ]
     assert metrics(challenged) == metrics(trained_run)
     assert contents(challenged / "models").items() >= contents(trained_run / "models").items()
 
     search = {"simulations": 4, "score_weight": 0}
     match = zero.play_match((challenged, search), (untrained, search), games=16)
-    assert results[-1][2:] == (match.wins, match.losses, match.draws)
+    assert results[-1][3:] == (match.wins, match.losses, match.draws)
     stored = json.loads((challenged / "opponents.json").read_text())["results"][-1]
     assert (stored["elo"], tuple(stored["elo_interval"])) == (match.elo, match.elo_interval)
     events = EventAccumulator(str(challenged / "tensorboard")).Reload()
@@ -56,7 +56,7 @@ def test_each_kept_model_plays_each_opponent_once_and_training_is_unaltered(
 
 def test_results_after_the_checkpoint_are_dropped(challenged, tmp_path):
     run = RunDirectory(shutil.copytree(challenged, tmp_path / "run"))
-    opponents.Challenger(run, 5, None)
+    opponents.OpponentMatches(run, 3, [])
     assert {each.iteration for each in opponents.stored_results(run)} == {3}
 
 

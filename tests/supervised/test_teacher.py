@@ -121,6 +121,21 @@ def test_the_measures_are_those_worked_out_plainly(labelled):
     )
 
 
+def test_what_a_teacher_lacks_is_taken_from_the_game_and_not_measured(trained_run, tmp_path):
+    class PolicyOnly(Counting):
+        def __call__(self, stones, train):
+            return super().__call__(stones, train).replace(ownership_logits=None, score=None)
+
+    network = zero.Network(PolicyOnly(), encode=go.stones, has_value=False)
+    teacher = Model(network, {}, 3, 2.5, 0)
+    zero.make_dataset(trained_run, tmp_path / "data", held_out=1, teacher=teacher)
+    (batch,) = zero.read_batches(tmp_path / "data", 10_000, held_out=True)
+    np.testing.assert_array_equal(np.sign(batch.score), batch.result)
+    found = zero.measure_predictions(teacher, tmp_path / "data", positions=256)
+    assert (found.value_error, found.calibration, found.teacher.score_error) == (None, (), None)
+    assert found.teacher.agreement == 1 > found.teacher.agreement_interval[0]
+
+
 def test_the_commands_label_and_measure(trained_run, tmp_path, capsys):
     data = f"{tmp_path}/data"
     flags = ["--out", data, "--held-out=1", "--teacher", str(trained_run), "--positions=100"]
@@ -141,11 +156,16 @@ def test_a_student_nears_its_teacher_and_never_passes_for_self_taught(labelled, 
     network = {"blocks": 1, "channels": 8}
     learner = {"batch_size": 32, "warmup_steps": 0, "symmetries": False}  # The teacher has none.
     config = zero.supervised_preset("cpu", labelled, iterations=3, steps=60, tested=256)
-    student = zero.train_model(config.replace(network=network, learner=learner), tmp_path / "a")
+    config = config.replace(network=network, learner=learner)
+    student = zero.train_model(config, tmp_path / "a")
     untrained = zero.measure_predictions(tmp_path / "a/models/000000.npz", labelled, positions=256)
     last = metrics(tmp_path / "a")[-1]
     assert last["held_out_policy_divergence"] < untrained.teacher.policy_divergence / 2
     assert last["ownership_loss"] > 0 and last["score_loss"] > 0
+
+    zero.make_dataset(labelled, tmp_path / "other", held_out=0.5, teacher=tmp_path / "a")
+    with pytest.raises(zero.ZeroError, match="labels by the teacher"):
+        zero.train_model(config.replace(data=tmp_path / "other"), tmp_path / "a")
 
     onward = TINY.replace(init_from=tmp_path / "a", network=student.network.config, rating_share=0)
     zero.train_model(onward.replace(iterations=2), tmp_path / "b")

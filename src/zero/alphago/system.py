@@ -12,7 +12,7 @@ from zero.alphago.networks import build
 from zero.alphago.search import MixedSearchConfig
 from zero.alphago.search_config import MixConfig
 from zero.errors import ZeroError
-from zero.nets.model import Model, from_stored, write_stored
+from zero.nets.model import Model, digest_of, from_stored, write_stored
 from zero.nets.network import Variables
 
 PARTS = ("policy", "rollout", "tree", "reinforce", "value")
@@ -67,6 +67,16 @@ class AlphaGo(Model):
     def predict(self, states: Any) -> Any:
         value_logit = self.parts["value"].predict(states).value_logit
         return super().predict(states).replace(value_logit=value_logit)
+
+    @property
+    def has_value(self) -> bool:
+        return True
+
+    def digest(self) -> str:
+        return digest_of({name: part.variables for name, part in self.parts.items()})
+
+    def flops(self, size: int) -> int:
+        return super().flops(size) + self.parts["value"].flops(size)
 
     def evaluator(self) -> MixedEvaluator:
         def part(name: str) -> Part:

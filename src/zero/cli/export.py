@@ -42,7 +42,7 @@ def _export_onnx(arguments: argparse.Namespace) -> None:
         from zero.nets.onnx import as_onnx
     model = load_model(arguments.run_dir, network=own_code.load(arguments.network))
     if isinstance(model, AlphaGo):
-        raise ZeroError(f"{arguments.run_dir} has several networks; name the folder of one stage")
+        raise ZeroError(f"{arguments.run_dir} has several networks, and ONNX holds one")
     size = Go(model.size if arguments.size is None else arguments.size).size
     files.write_bytes(paths.locate(arguments.out), as_onnx(model, size))
     print(f"Wrote the model for {size}x{size} to {arguments.out}")

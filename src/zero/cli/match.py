@@ -8,8 +8,8 @@ from typing import Any
 
 from zero.arena.results import Counts, MatchResult
 from zero.cli import own_code
+from zero.contests import DEFAULT_MATCH_GAMES, DEFAULT_SIMULATIONS, play_match
 from zero.gtp.player import DEFAULT_MOVE_SECONDS, DEFAULT_PROCESSES
-from zero.players import DEFAULT_MATCH_GAMES, DEFAULT_SIMULATIONS, play_match
 from zero.runtime import process
 from zero.search.config import ALGORITHMS
 

@@ -7,8 +7,8 @@ import json
 
 from zero.arena.rating import Rating
 from zero.cli import arms, match
+from zero.contests import DEFAULT_PAIRING_GAMES, rate_arms, rate_players
 from zero.errors import ZeroError
-from zero.players import DEFAULT_PAIRING_GAMES, rate_arms, rate_players
 from zero.runtime import process
 
 

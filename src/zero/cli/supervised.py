@@ -4,7 +4,7 @@ from zero.cli import flags, own_code
 from zero.errors import ZeroError
 from zero.supervised.config import DEFAULT_PRESET, PRESETS, SupervisedConfig
 
-_FOR_SELF_PLAY = ("learner.reuse", "learner.search_value_share")
+_FOR_SELF_PLAY = ("learner.reuse",)
 _LEADING = ("minutes", "iterations", "init_from", "network.blocks", "network.channels")
 
 
@@ -43,9 +43,10 @@ def run(arguments: argparse.Namespace) -> None:
     if config.tested:
         print("Measuring the model on the held-out games.", flush=True)
         found = measure_predictions(model, config.data)
-        low, high = found.accuracy_interval
         print(f"On {found.positions:,} draws from {found.games:,} held-out games (95% intervals):")
-        print(f"  move accuracy: {found.accuracy:.1%} ({low:.1%} to {high:.1%})")
+        if found.accuracy_interval:
+            low, high = found.accuracy_interval
+            print(f"  move accuracy: {found.accuracy:.1%} ({low:.1%} to {high:.1%})")
         if found.value_error_interval:
             low, high = found.value_error_interval
             print(f"  value error: {found.value_error:.3f} ({low:.3f} to {high:.3f})")

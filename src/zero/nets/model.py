@@ -1,6 +1,7 @@
 """A model is a network and its weights. Its file is one `.npz`, with no code in it."""
 
 import dataclasses
+import hashlib
 import json
 import os
 import pathlib
@@ -60,6 +61,14 @@ class Model:
         """The same for a batch of positions."""
         return self.predict(State(positions, past=positions.moves))
 
+    @property
+    def has_value(self) -> bool:
+        return self.network.has_value
+
+    def digest(self) -> str:
+        """Of its weights. Stored games are found by it, so it is part of their format."""
+        return digest_of(self.variables)
+
     def flops(self, size: int) -> int:
         """Of one evaluation on a board of this size."""
         return self.network.flops(size)
@@ -81,6 +90,13 @@ class Model:
             "iteration": self.iteration,
             "learned_from": self.learned_from,
         }
+
+
+def digest_of(variables: Any) -> str:
+    digest = hashlib.sha256()
+    for weights in jax.tree.leaves(variables):
+        digest.update(np.asarray(weights).tobytes())
+    return digest.hexdigest()[:16]
 
 
 def require_any_board(network: Network, trained_on: int, size: int) -> None:

@@ -1,14 +1,17 @@
 """A model as an ONNX file, for runtimes other than JAX. jax2onnx does the conversion."""
 
+import contextlib
 import json
 import logging
 import operator
+from collections.abc import Iterator
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax2onnx import to_onnx
 
+from zero.errors import ZeroError
 from zero.nets.model import Model
 
 _OPSET = 21
@@ -30,18 +33,32 @@ def as_onnx(model: Model, size: int) -> bytes:
         }
         return {name: output for name, output in found.items() if output is not None}
 
-    names = list(jax.eval_shape(outputs, *shapes))
-    logging.disable(logging.ERROR)  # It logs each of its plug-ins that this JAX has no use for.
     try:
-        graph = to_onnx(
-            lambda *inputs: operator.itemgetter(*names)(outputs(*inputs)),
-            [("batch", *part.shape[1:]) for part in shapes],
-            model_name="zero",
-            opset=_OPSET,
-            input_names=_INPUTS[: len(shapes)],
-            output_names=names,
-        )
-    finally:
-        logging.disable(logging.NOTSET)
+        names = list(jax.eval_shape(outputs, *shapes))
+        with _quietly():
+            graph = to_onnx(
+                lambda *inputs: operator.itemgetter(*names)(outputs(*inputs)),
+                [("batch", *part.shape[1:]) for part in shapes],
+                model_name="zero",
+                opset=_OPSET,
+                input_names=_INPUTS[: len(shapes)],
+                output_names=names,
+            )
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise ZeroError(
+            f"this network can't be converted for any batch: {type(error).__name__}: {cause}"
+        ) from error
     graph.metadata_props.add(key="zero", value=json.dumps(model.header() | {"board": size}))
     return graph.SerializeToString()
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The converter prints as it works, and logs each plug-in that this JAX has no use for."""
+    logging.disable(logging.ERROR)
+    try:
+        with contextlib.redirect_stdout(None):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from zero.nets.model import Model
-from zero.run.opponents import Challenger
+from zero.run.opponents import OpponentMatches
 from zero.run.rater import Rater
 from zero.run.storage import Counters
 from zero.run.task import Task
@@ -20,7 +20,7 @@ class Journal:
             if hosts.is_leader():
                 self._log = MetricsLog(run, iteration)
                 self._rater = Rater(run, iteration, seed, task.rating_share)
-                self._challenger = Challenger(run, iteration, task.outsiders)
+                self._matches = OpponentMatches(run, iteration, task.fixed_opponents)
                 if task.rating_share and not iteration:
                     self._log.plot(0, {"elo": 0.0})
         self._share_elo()
@@ -41,14 +41,15 @@ class Journal:
         with hosts.together():
             if hosts.is_leader() and (point := self._rater.rate(model, counters, should_stop, say)):
                 self._log.plot(point.iteration, {"elo": point.elo})
-            for result in (
-                self._challenger.play(model, should_stop, say) if hosts.is_leader() else ()
-            ):
-                figures = {f"score_against/{result.opponent}": result.score}
-                if (lead := result.elo()[0]) is not None:
-                    figures[f"elo_against/{result.opponent}"] = lead
-                self._log.plot(result.iteration, figures)
         self._share_elo()
+
+    def play_opponents(
+        self, model: Model, should_stop: Callable[[], bool], say: Callable[[str], None]
+    ) -> None:
+        with hosts.together():
+            if hosts.is_leader():
+                for result in self._matches.play(model, should_stop, say):
+                    self._log.plot(result.iteration, result.figures())
 
     def _share_elo(self) -> None:
         is_rated = hosts.is_leader() and len(self._rater.curve) > 1

@@ -83,6 +83,8 @@ class _Loop:
                     journal.commit(is_last=False)
                     self._save()
                 self._report(metrics, journal.elo, budget)
+            if self.task.fixed_opponents:  # The last model is kept too. A stop cuts this short.
+                journal.play_opponents(self._model(), stop.is_requested, say)
             journal.commit(is_last=True)
             self._save()
             self.storage.finish_writing()
@@ -149,6 +151,7 @@ class _Loop:
             self.storage.write_model(model)
             self.storage.finish_writing()  # A later rating reads it from its file.
             journal.rate(model, self.counters, stop.is_requested, self.display.say)
+            journal.play_opponents(model, stop.is_requested, self.display.say)
 
     def _save(self) -> None:
         saved = self.storage.saved

@@ -1,5 +1,6 @@
 """A run's games against fixed outside models, whose results mean the same in every run."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -16,9 +17,10 @@ from zero.runtime.run_directory import RunDirectory
 FORMAT_VERSION = 1
 
 
-class Opponents(NamedTuple):
-    entries: Sequence[Entry]
-    games: int  # between a kept model and each of them
+class Opponent(NamedTuple):
+    entry: Entry
+    terms: str  # its weights, its search, the board and the komi: what makes results comparable
+    games: int  # against each kept model
 
 
 class Result(NamedTuple):
@@ -26,6 +28,7 @@ class Result(NamedTuple):
 
     iteration: int
     opponent: str
+    terms: str
     wins: int
     losses: int
     draws: int
@@ -43,6 +46,11 @@ class Result(NamedTuple):
         low, high = score_interval(self.score, self.games)
         return elo.difference(self.score), elo.difference(low), elo.difference(high)
 
+    def figures(self) -> dict[str, float]:
+        """For TensorBoard."""
+        found = {"score_against": self.score, "elo_against": self.elo()[0]}
+        return {f"{name}/{self.opponent}": x for name, x in found.items() if x is not None}
+
 
 def stored_results(run: RunDirectory) -> list[Result]:
     if not files.exists(run.opponents):
@@ -51,43 +59,37 @@ def stored_results(run: RunDirectory) -> list[Result]:
         return [Result(*(each[name] for name in Result._fields)) for each in stored["results"]]
 
 
-class Challenger:
-    """Writes only `opponents.json`, so it can't alter training."""
+class OpponentMatches:
+    """They write only `opponents.json`, so they can't alter training."""
 
-    def __init__(self, run: RunDirectory, iteration: int, opponents: Opponents | None) -> None:
+    def __init__(self, run: RunDirectory, iteration: int, opponents: Sequence[Opponent]) -> None:
         """Continues after `iteration`. Later results were never checkpointed and come again."""
-        self._run, self._opponents = run, opponents or Opponents((), 0)
+        self._run, self._opponents = run, opponents
         self._results = stored_results(run)
-        if len(kept := [each for each in self._results if each.iteration <= iteration]) < len(
-            self._results
-        ):
+        kept = [each for each in self._results if each.iteration <= iteration]
+        if kept != self._results:
             self._record(kept)
 
     def play(
         self, model: Model, should_stop: Callable[[], bool], say: Callable[[str], None]
     ) -> list[Result]:
         """Plays each opponent that the model has yet to meet. A stop drops the match under way."""
-        met = {each.opponent for each in self._results if each.iteration == model.iteration}
-        games = self._opponents.games
         found: list[Result] = []
-        for opponent in self._opponents.entries:
-            if opponent.name in met or not model.iteration or should_stop():
+        for entry, terms, games in self._opponents:
+            met = {each.terms for each in self._results if each.iteration == model.iteration}
+            if terms in met or not model.iteration or should_stop():
                 continue
-            say(f"The model of iteration {model.iteration} plays {opponent.name}.")
-            # The seed is fixed, so every model of every run gets the same openings.
-            entries = rater.entry(model), opponent
+            say(f"The model of iteration {model.iteration} plays {entry.name}.")
+            entries = rater.entry(model), entry
             slots = slots_for(games, [each.player for each in entries])
-            points = []
-            for game in Match(Go(model.size, model.komi), entries, slots, seed=0).play(
-                range(games)
-            ):
+            # The seed is fixed, so every model of every run gets the same openings.
+            match, points = Match(Go(model.size, model.komi), entries, slots, seed=0), []
+            for game in match.play(range(games)):
                 if should_stop():
                     return found
                 points.append(game.points)
-            counts = count(points)
-            found.append(
-                Result(model.iteration, opponent.name, counts.wins, counts.losses, counts.draws)
-            )
+            _, *counts = dataclasses.astuple(count(points))
+            found.append(Result(model.iteration, entry.name, terms, *counts))
             self._record([*self._results, found[-1]])
             say(f"It scored {found[-1].score:.0%} in {games} games.")
         return found

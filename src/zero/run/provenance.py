@@ -84,5 +84,7 @@ def _commit() -> str | None:
             return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
         except FileNotFoundError:
             return None
+    if (root / "COMMIT").is_file():  # The launcher of TPUs writes it.
+        return (root / "COMMIT").read_text().strip()
     origin = importlib.metadata.distribution(_DISTRIBUTION).read_text("direct_url.json")
     return json.loads(origin or "{}").get("vcs_info", {}).get("commit_id")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from zero.nets.model import SELF_PLAY, Model
-from zero.run.opponents import Opponents
+from zero.run.opponents import Opponent
 from zero.run.storage import Counters, State, Storage
 from zero.runtime.devices import Call
 from zero.runtime.metrics import Metrics
@@ -24,7 +24,7 @@ class Task(Protocol):
     learns_from: Sequence[str] = (SELF_PLAY,)  # as `Model.learned_from` has it
     rounds_kept: int = 0  # how many of the latest stored rounds `restore` reads
     rating_share: float = 0.0  # of the task's evaluations, that rating its models may cost
-    outsiders: Opponents | None = None  # fixed models that its kept ones play
+    fixed_opponents: Sequence[Opponent] = ()  # that its kept ones play
 
     def init(self) -> State:
         """The state of a new run. It refuses settings that can't work."""

@@ -17,10 +17,12 @@ from zero.go.position import Position
 from zero.nets.model import Model
 from zero.nets.network import Network
 from zero.nets.prediction import Prediction
+from zero.runtime.intervals import score_interval
 from zero.supervised.data import sampling
 from zero.supervised.data.stored import Split
 
 _AT_ONCE, _EACH = 256, 8  # positions in a batch, and positions from each game
+_OF_POLICY, _OF_VALUE = ("hit", "agreement", "divergence"), ("won", "value_error", "win_rate_error")
 # Bounds for an interval's upper end, where that isn't 1.
 _LARGEST = {"divergence": 100.0, "score_error": 1000.0, "ownership_error": 2.0}
 
@@ -42,10 +44,10 @@ class Calibration:
 class Distances:
     """From a teacher's labels. Each is None if the model or the teacher doesn't predict it."""
 
-    agreement: float  # the share of positions where the two have the same likeliest move
-    agreement_interval: Interval
-    policy_divergence: float  # KL(teacher || model), in nats
-    policy_divergence_interval: Interval
+    agreement: float | None  # the share of positions where the two have the same likeliest move
+    agreement_interval: Interval | None
+    policy_divergence: float | None  # KL(teacher || model), in nats
+    policy_divergence_interval: Interval | None
     win_rate_error: float | None  # the mean absolute difference, as are the next two
     win_rate_error_interval: Interval | None
     score_error: float | None  # in points
@@ -60,9 +62,9 @@ class Predictions:
 
     positions: int  # drawn with replacement
     games: int  # that they came from
-    accuracy: float  # the share where the network's likeliest legal move was the one played
-    accuracy_interval: Interval
-    # (z - v)^2 / 4, which is the Brier score of the win rate. It is None if no game has a result.
+    accuracy: float | None  # how often its likeliest legal move was played; None with no policy
+    accuracy_interval: Interval | None
+    # (z - v)^2 / 4, which is the Brier score of the win rate. None with no value or no results.
     value_error: float | None
     value_error_interval: Interval | None
     calibration: tuple[Calibration, ...]
@@ -70,11 +72,12 @@ class Predictions:
 
 
 def held_out_games(data: str | os.PathLike[str], size: int) -> Split:
-    if not (games := Split(data, size, held_out=True)).usable.any():
+    if not (games := Split(data, size, held_out=True)):
         raise ZeroError(
             f"{data} holds out no {size}x{size} game; make it from more games, or with a larger "
             "`zero dataset --held-out`"
         )
+    games.require_labels()
     return games
 
 
@@ -90,6 +93,8 @@ def measure(model: Model, split: Split, positions: int, one_per_game: bool = Fal
         found.append(_at_each_position(model.network, model.predict_at(boards), boards, targets))
     columns = jax.tree.map(lambda *parts: np.concatenate(parts), *found)
     games = games.repeat(each)
+    lacking = _OF_POLICY * (not model.network.has_policy) + _OF_VALUE * (not model.has_value)
+    columns |= {name: np.full(len(games), np.nan) for name in lacking}
 
     def means(*names: str) -> list[Any]:
         """Each column's mean and its interval, over the positions where it is known."""
@@ -161,6 +166,8 @@ def mean_over_games(
     mean, count = float(values.mean()), len(np.unique(games))
     if count < 2:
         return mean, (0.0, most)
+    if mean in (0, 1) and np.ptp(values) == 0:  # No spread is seen, which doesn't make it certain.
+        return mean, score_interval(mean, count)
     error = float(np.linalg.norm(np.bincount(games, values - mean))) / len(values)
     margin = float(scipy.special.stdtrit(count - 1, 0.975)) * error * math.sqrt(count / (count - 1))
     return mean, (max(0, mean - margin), min(most, mean + margin))

@@ -82,17 +82,19 @@ class Supervised(Task):
         )
         self.shapes = {"learner": self.trainer.shapes}
         self._games = Split(config.data, config.size, held_out=False)
-        if not self._games.usable.any():
+        if not self._games:
             raise ZeroError(f"{config.data} holds out all of its {config.size}x{config.size} games")
+        self._games.require_labels()
         if config.one_per_game and (self._games.has_labels or (self._games.chosen < 0).any()):
             raise ZeroError(f"one_per_game is true, but {config.data} marks no position in a game")
         self._tested = held_out.held_out_games(config.data, config.size) if config.tested else None
         # A data set may move, but another in its place could train on the held-out games.
         counts = counts_of(config.data, config.size)
         games = f"{counts.games} games ({counts.held_out} held out) of {counts.moves} moves"
-        games += f", with {counts.labels} labels" if counts.labels else ""
-        self.identity = self.trainer.identity() | {"data_set": games}
         summary = read_summary(config.data)
+        if counts.labels:
+            games += f", with {counts.labels} labels by the teacher {summary.teacher_digest}"
+        self.identity = self.trainer.identity() | {"data_set": games}
         self.learns_from = (*summary.learned_from, *summary.teacher)
 
         position = devices.size_in_bytes(jax.eval_shape(Go(config.size).init).position)
@@ -117,11 +119,11 @@ class Supervised(Task):
             found = held_out.measure(
                 self.model(iteration), self._tested, config.tested, config.one_per_game
             )
-            if trainer.network.has_policy:
+            if found.accuracy is not None:
                 metrics["held_out_accuracy"] = found.accuracy
             if found.value_error is not None and config.learner.value_weight:
                 metrics["held_out_value_error"] = found.value_error
-            if found.teacher is not None:
+            if found.teacher is not None and found.teacher.policy_divergence is not None:
                 metrics["held_out_policy_divergence"] = found.teacher.policy_divergence
         positions = config.steps * config.learner.batch_size
         counters = counters.plus(positions=positions, teraflops=trainer.teraflops(config.steps))

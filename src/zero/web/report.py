@@ -1,6 +1,7 @@
 """`zero report`: runs as one HTML file, which needs no other."""
 
 import base64
+import collections
 import dataclasses
 import functools
 import io
@@ -131,14 +132,17 @@ def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:
             "The bands are 95% intervals, the darker for the curve's shape alone."
         )
         yield "Elo", caption, _picture(rated, _draw_elo)
-    met = [{each.opponent for each in opponents.stored_results(run.directory)} for run in runs]
-    for name in sorted(set().union(*met)):
+    met = [
+        {each.terms: each.opponent for each in opponents.stored_results(run.directory)}
+        for run in runs
+    ]
+    for terms, name in collections.ChainMap(*met).items():
         caption = (
             "The opponent is rated 0, so runs share this scale. The bars are 95% intervals, and a "
             "triangle marks the bound that a clean sweep gives."
         )
-        having = [run for run, names in zip(runs, met, strict=True) if name in names]
-        draw = functools.partial(_draw_against, name=name)
+        having = [run for run, its in zip(runs, met, strict=True) if terms in its]
+        draw = functools.partial(_draw_against, terms=terms)
         yield f"Elo against {name}", caption, _picture(having, draw, "Teraflops of training")
     for name, (title, caption) in _CHARTS.items():
         if having := [run for run in runs if name in run.columns]:
@@ -189,8 +193,8 @@ def _draw_elo(axes: Axes, run: _Run) -> Curve:
     return minutes, elos
 
 
-def _draw_against(axes: Axes, run: _Run, name: str) -> Curve:
-    results = [each for each in opponents.stored_results(run.directory) if each.opponent == name]
+def _draw_against(axes: Axes, run: _Run, terms: str) -> Curve:
+    results = [each for each in opponents.stored_results(run.directory) if each.terms == terms]
     teraflops = run.at("teraflops", [each.iteration for each in results])
     elos, lows, highs = np.array([each.elo() for each in results], float).T
     is_known = ~np.isnan(elos)

@@ -75,5 +75,5 @@ def first_sight(model: Model, line: Line, komi: float) -> dict[str, Any]:
     value = float(seen.value[0]) * (1 if line.to_play == BLACK else -1)
     return {
         "policy": np.round(policy.tolist(), 4).tolist(),
-        "black_win_rate": (1 + value) / 2 if model.network.has_value else None,
+        "black_win_rate": (1 + value) / 2 if model.has_value else None,
     }

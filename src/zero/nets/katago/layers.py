@@ -28,7 +28,7 @@ class Linear(nn.Module):
         kernel = self.param("kernel", _UNSET, self.shape)
         if kernel.ndim == 2:
             return features @ kernel
-        layout = layout or layouts.BoardsFirst(len(features))
+        layout = layout or layouts.BoardsFirst(features.shape[0])
         return layout.grid(layout.convolve(layout.features(features), kernel))
 
 
@@ -92,7 +92,7 @@ class PolicyHead(nn.Module):
         points = self.points(self.norm(self.first(trunk, layout) + bias), layout)
         for layer in self.passing:
             pooled = layer(pooled)
-        points = layout.boards(points)[..., 0].reshape(len(pooled), -1)
+        points = layout.boards(points)[..., 0].reshape(pooled.shape[0], -1)
         return jnp.column_stack([points, pooled[:, 0]])
 
 

@@ -44,8 +44,9 @@ def label(folder: Path, teacher: Teacher) -> Summary:
     for size, counts in summary.sizes.items():
         games = Split(folder, size, held_out=None)
         counts.labels = stored.write_labels(folder, size, _labels_by_game(games, teacher))
-        summary.teacher_teraflops += counts.labels * teacher.model.network.flops(size) / 1e12
+        summary.teacher_teraflops += counts.labels * teacher.model.flops(size) / 1e12
     summary.teacher = [*teacher.model.learned_from, TEACHER]
+    summary.teacher_digest = teacher.model.digest()
     stored.write_summary(folder, summary)
     return summary
 
@@ -76,7 +77,7 @@ def _label_rows(
 
     def predict(positions: Position) -> dict[str, np.ndarray]:
         seen = model.predict_at(positions)
-        return jax.device_get(_as_labels(seen, positions, model.network.has_value))
+        return jax.device_get(_as_labels(seen, positions, model.has_value))
 
     with concurrent.futures.ThreadPoolExecutor(process.cores()) as threads:
         for first in range(0, len(games), _REPLAYED_AT_ONCE):

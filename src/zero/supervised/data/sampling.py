@@ -64,7 +64,7 @@ replay = jax.jit(Sample.replayed)
 
 
 def example_of(position: Position, targets: Targets) -> Example:
-    """A teacher's labels take the place of all that the game itself tells."""
+    """A teacher's labels take the place of what the game itself tells, where it gives any."""
     sign = mover_sign(position)
     counted = jnp.where(targets.has_area, sign, jnp.nan)
     example = Example(
@@ -81,12 +81,18 @@ def example_of(position: Position, targets: Targets) -> Example:
     if targets.labels is None:
         return example
     told = jax.tree.map(lambda label: label.astype(jnp.float32), targets.labels)
+    labels = {
+        "policy": told.policy,
+        "result": told.value,
+        "later_value": told.value,
+        "ownership": told.ownership,
+        "score": told.score,
+    }
     return example.replace(
-        policy=told.policy,
-        result=told.value,
-        later_value=told.value,
-        ownership=told.ownership,
-        score=told.score,
+        **{
+            name: jnp.where(jnp.isnan(label), getattr(example, name), label)
+            for name, label in labels.items()
+        }
     )
 
 

@@ -78,6 +78,7 @@ class Summary:
     skipped: dict[str, int] = dataclasses.field(default_factory=dict)  # the games skipped, by cause
     learned_from: list[str] = dataclasses.field(default_factory=list)  # as for a model of the games
     teacher: list[str] = dataclasses.field(default_factory=list)  # what the labels add to that
+    teacher_digest: str = ""  # of its weights
     teacher_teraflops: float = 0.0
 
     @property
@@ -187,6 +188,7 @@ class Split:
 
     def __init__(self, folder: str | os.PathLike[str], size: int, held_out: bool | None) -> None:
         self.size = size
+        self._description = f"{'held-out' if held_out else 'training'} games of {folder}"
         counts = counts_of(folder, size)
         self._flat = {
             name: _mapped(_flat_file(paths.local(folder), size, name), layout, rows)
@@ -204,6 +206,13 @@ class Split:
             label_counts = self._flat["label_counts"].astype(np.int64)
             self.usable = label_counts[self._rows]
             self._first_labels = (np.cumsum(label_counts) - label_counts)[self._rows]
+
+    def require_labels(self) -> None:
+        if not self.usable.any():
+            raise ZeroError(
+                f"the teacher labelled none of the {self._description}; make the data set again "
+                "with more --positions"
+            )
 
     def usable_moves(self, games: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The move numbers of these `places`, int[G, K], among the usable positions of G games."""
