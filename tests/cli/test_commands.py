@@ -118,7 +118,7 @@ def test_a_second_trainer_is_refused(trained_run, capsys):
 
 def test_flags_reach_the_config(monkeypatch, tmp_path):
     asked = []
-    monkeypatch.setattr(zero, "train_model", lambda config, *_, **own_code: asked.append(config))
+    monkeypatch.setattr("zero.training.train_with", lambda config, *_: asked.append(config))
     flags = "--iterations 3 --komi -1 --network.batch-norm true --search.c-puct 2"
     assert status_of(f"train --preset tpu-9x9 --run-dir {tmp_path} {flags}") == 0
     changes = {"komi": -1, "network": {"batch_norm": True}, "search": {"c_puct": 2}}
