@@ -57,17 +57,18 @@ def test_a_source_that_does_not_fit_is_refused_before_a_run_is_made(
 def test_the_command_reads_its_source_before_jax_has_fixed_its_devices():
     program = """
 import jax
-import zero
+import zero.training
 from zero.cli.main import main
 
-def count_devices(config, run_dir, **own_code):
+def count_devices(config, run_dir, own_code):
     jax.config.update("jax_num_cpu_devices", 3)
     print(config.network.channels, jax.device_count())
 
-zero.train_model = count_devices
+zero.training.train_with = count_devices
 main("train --preset tpu-9x9 --run-dir absent --init-from default".split())
 """
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (done.stdout, done.stderr) == ("32 3\n", "")
 
 
