@@ -132,7 +132,8 @@ def test_what_a_teacher_lacks_is_taken_from_the_game_and_not_measured(trained_ru
     (batch,) = zero.read_batches(tmp_path / "data", 10_000, held_out=True)
     np.testing.assert_array_equal(np.sign(batch.score), batch.result)
     found = zero.measure_predictions(teacher, tmp_path / "data", positions=256)
-    assert (found.value_error, found.calibration, found.teacher.score_error) == (None, (), None)
+    assert (found.teacher.win_rate_error, found.teacher.score_error) == (None, None)
+    assert not found.calibration
     assert found.teacher.agreement == 1 > found.teacher.agreement_interval[0]
 
 

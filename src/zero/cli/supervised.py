@@ -44,9 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
         print("Measuring the model on the held-out games.", flush=True)
         found = measure_predictions(model, config.data)
         print(f"On {found.positions:,} draws from {found.games:,} held-out games (95% intervals):")
-        if found.accuracy_interval:
-            low, high = found.accuracy_interval
-            print(f"  move accuracy: {found.accuracy:.1%} ({low:.1%} to {high:.1%})")
+        low, high = found.accuracy_interval
+        print(f"  move accuracy: {found.accuracy:.1%} ({low:.1%} to {high:.1%})")
         if found.value_error_interval:
             low, high = found.value_error_interval
             print(f"  value error: {found.value_error:.3f} ({low:.3f} to {high:.3f})")

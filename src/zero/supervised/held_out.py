@@ -22,7 +22,7 @@ from zero.supervised.data import sampling
 from zero.supervised.data.stored import Split
 
 _AT_ONCE, _EACH = 256, 8  # positions in a batch, and positions from each game
-_OF_POLICY, _OF_VALUE = ("hit", "agreement", "divergence"), ("won", "value_error", "win_rate_error")
+_OF_POLICY, _OF_VALUE = ("agreement", "divergence"), ("won", "win_rate_error")
 # Bounds for an interval's upper end, where that isn't 1.
 _LARGEST = {"divergence": 100.0, "score_error": 1000.0, "ownership_error": 2.0}
 
@@ -62,9 +62,9 @@ class Predictions:
 
     positions: int  # drawn with replacement
     games: int  # that they came from
-    accuracy: float | None  # how often its likeliest legal move was played; None with no policy
-    accuracy_interval: Interval | None
-    # (z - v)^2 / 4, which is the Brier score of the win rate. None with no value or no results.
+    accuracy: float  # the share where the network's likeliest legal move was the one played
+    accuracy_interval: Interval
+    # (z - v)^2 / 4, which is the Brier score of the win rate. It is None if no game has a result.
     value_error: float | None
     value_error_interval: Interval | None
     calibration: tuple[Calibration, ...]

@@ -119,7 +119,7 @@ class Supervised(Task):
             found = held_out.measure(
                 self.model(iteration), self._tested, config.tested, config.one_per_game
             )
-            if found.accuracy is not None:
+            if trainer.network.has_policy:
                 metrics["held_out_accuracy"] = found.accuracy
             if found.value_error is not None and config.learner.value_weight:
                 metrics["held_out_value_error"] = found.value_error
