@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from zero.alphago.config import alphago_preset
     from zero.alphago.pipeline import train_alphago
     from zero.contests import play_match, rate_arms, rate_players, search_positions
+    from zero.datasets import make_dataset, measure_predictions, read_batches
     from zero.errors import ZeroError
     from zero.models import load_model
     from zero.nets.architectures import default_planes
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from zero.nets.prediction import Prediction
     from zero.selfplay.presets import preset
     from zero.supervised.task import supervised_preset
-    from zero.training import make_dataset, measure_predictions, read_batches, train_model
+    from zero.training import train_model
 
 __all__ = [
     "Example",
@@ -56,13 +57,13 @@ _MODULES = {
     "alphago_preset": "alphago.config",
     "default_planes": "nets.architectures",
     "load_model": "models",
-    "make_dataset": "training",
-    "measure_predictions": "training",
+    "make_dataset": "datasets",
+    "measure_predictions": "datasets",
     "play_match": "contests",
     "preset": "selfplay.presets",
     "rate_arms": "contests",
     "rate_players": "contests",
-    "read_batches": "training",
+    "read_batches": "datasets",
     "search_positions": "contests",
     "supervised_preset": "supervised.task",
     "train_alphago": "alphago.pipeline",

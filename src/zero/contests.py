@@ -9,13 +9,12 @@ import jax
 import jax.numpy as jnp
 
 from zero.arena.arms import Arm, compare
-from zero.arena.match import Entry, Match, most_slots, run_match, slots_for
+from zero.arena.match import Entry, Match, run_match, slots_for
 from zero.arena.rating import Candidate, Rating, RatingJob
 from zero.arena.results import MatchResult
-from zero.engine.player import RandomPlayer
 from zero.errors import ZeroError
 from zero.go import Go, State
-from zero.gtp.player import DEFAULT_PROCESSES, GtpPlayer
+from zero.gtp.player import DEFAULT_PROCESSES
 from zero.models import load_model
 from zero.nets.model import Model
 from zero.networks import Custom
@@ -23,8 +22,10 @@ from zero.players import (
     Entrant,
     Named,
     Source,
+    entry,
     identity,
     kept_models,
+    name_of,
     printable,
     resolve,
     search_config,
@@ -128,10 +129,9 @@ def rate_arms(arms: Mapping[str, Sequence[Entrant]], **terms: Any) -> list[Arm]:
     members = [kept_models(entrant)[-1] for entrants in arms.values() for entrant in entrants]
     if len(arms) < 2 or min(map(len, arms.values())) < 2:
         raise ZeroError("a comparison needs at least two arms, each of at least two runs")
-    ratings = rate_players(members, **terms)
-    if len(ratings) < len(members):
+    if len({name_of(member, place) for place, member in enumerate(members)}) < len(members):
         raise ZeroError("a run is named twice, and may be in only one arm, once")
-    found = iter(ratings)
+    found = iter(rate_players(members, **terms))
     return compare({name: [next(found) for _ in entrants] for name, entrants in arms.items()})
 
 
@@ -179,12 +179,7 @@ def _game(named: list[Named], size: int | None, komi: float | None) -> Go:
 
 
 def _entry(named: Named, game: Go, limits: _Limits) -> Entry:
-    if named.program:
-        return Entry(named.name, GtpPlayer(named.program, limits.processes))
-    if named.model:
-        batch = min(limits.games, max(most_slots(limits.games), limits.processes))
-        return Entry(named.name, search_player(named.model, named.config, game.size, batch))
-    return Entry(named.name, RandomPlayer())
+    return entry(named, game.size, limits.games, limits.processes)
 
 
 def _candidate(named: Named, game: Go, limits: _Limits) -> Candidate:

@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from zero.alphago.system import AlphaGo
+from zero.arena.match import Entry, most_slots
 from zero.engine.engine import Engine, EngineConfig
 from zero.engine.evaluator import NetworkEvaluator
-from zero.engine.player import SearchPlayer
+from zero.engine.player import RandomPlayer, SearchPlayer
 from zero.engine.session import Session
 from zero.errors import ZeroError
 from zero.gtp import player as gtp_player
@@ -97,6 +98,13 @@ def kept_models(entrant: Entrant) -> list[Entrant]:
     return [(path, changes) for path in paths] or [entrant]
 
 
+def name_of(entrant: Entrant, place: int) -> str:
+    source, changes = _split_search(entrant)
+    name = f"model {place + 1}" if isinstance(source, Model) else printable(source)
+    words = [str(new) if key == "simulations" else f"{key}={new}" for key, new in changes.items()]
+    return name + "@" * bool(words) + ",".join(words)
+
+
 def resolve(
     entrant: Entrant,
     place: int,
@@ -105,20 +113,16 @@ def resolve(
     networks: Sequence[Custom],
 ) -> Named:
     source, changes = _split_search(entrant)
-    name = f"model {place + 1}" if isinstance(source, Model) else printable(source)
+    name = name_of((source, {}), place)
     if isinstance(source, Model) or _is_model(source):
         model = source if isinstance(source, Model) else load_with_any_of(source, networks)
         if isinstance(model, AlphaGo) and changes.keys() - {"simulations"}:
             raise ZeroError(f"{name} has the 2016 search, whose settings are stored in the model")
         if idle := [setting for setting in _FOR_SELF_PLAY if setting in changes]:
             raise ZeroError(f"{idle[0]} acts only in self-play, so {name} can't have it in a match")
-        words = [
-            str(value) if key == "simulations" else f"{key}={value}"
-            for key, value in changes.items()
-        ]
         if "algorithm" in changes:  # It brings its own defaults.
             config = search_config(config.simulations, changes["algorithm"])
-        return Named(name + "@" * bool(words) + ",".join(words), config.replace(**changes), model)
+        return Named(name_of(entrant, place), config.replace(**changes), model)
     if changes:
         raise ZeroError(f"only a model has simulations, and {name} is not one")
     if source == "random":
@@ -144,10 +148,8 @@ def identity(named: Named) -> str:
     Stored games are found by this text, so it is part of their format.
     """
     if named.model:
-        search, usual = (
-            named.config.algorithm,
-            search_config(named.config.simulations, named.config.algorithm),
-        )
+        search = named.config.algorithm
+        usual = search_config(named.config.simulations, search)
         if isinstance(named.model, AlphaGo):
             search = str(dataclasses.asdict(named.model.mix))
         search += "".join(f", {name}={new}" for name, _, new in differences(usual, named.config))
@@ -169,6 +171,16 @@ def search_config(simulations: int, algorithm: str) -> SearchConfig:
     if algorithm == "paper":
         return config.replace(score_weight=0, pass_lookahead=False, leaf_symmetries=True)
     return config
+
+
+def entry(named: Named, size: int, games: int, processes: int = 1) -> Entry:
+    """The player for a match of so many games, beside at most `processes` copies of a program."""
+    if named.program:
+        return Entry(named.name, gtp_player.GtpPlayer(named.program, processes))
+    if named.model:
+        batch = min(games, max(most_slots(games), processes))
+        return Entry(named.name, search_player(named.model, named.config, size, batch))
+    return Entry(named.name, RandomPlayer())
 
 
 def search_player(model: Model, config: SearchConfig, size: int, batch: int) -> SearchPlayer:

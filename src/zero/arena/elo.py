@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # It loads each of its modules on first use, which keeps a command's start quick.
 
-from zero.runtime.intervals import Z_95
+from zero.runtime.intervals import Z_95, score_interval
 
 ELO_PER_LOGIT = 400 / math.log(10)
 
@@ -25,6 +25,12 @@ class Pairing(NamedTuple):
 def difference(score: float) -> float | None:
     """Returns the Elo difference that predicts this score, or None where that is infinite."""
     return ELO_PER_LOGIT * math.log(score / (1 - score)) if 0 < score < 1 else None
+
+
+def lead(score: float, games: int) -> tuple[float | None, float | None, float | None]:
+    """The `difference` that a match shows, and the ends of its 95% interval."""
+    low, high = score_interval(score, games)
+    return difference(score), difference(low), difference(high)
 
 
 def fit(players: int, pairings: Sequence[Pairing], anchor: int) -> tuple[np.ndarray, np.ndarray]:
@@ -48,9 +54,9 @@ def fit(players: int, pairings: Sequence[Pairing], anchor: int) -> tuple[np.ndar
 
     def negative_log_likelihood(logits: np.ndarray) -> tuple[float, np.ndarray]:
         """Returns the value and its gradient."""
-        lead = design @ logits
-        total = games @ np.logaddexp(0, lead) - points @ lead
-        return total, design.T @ (games * scipy.special.expit(lead) - points)
+        leads = design @ logits
+        total = games @ np.logaddexp(0, leads) - points @ leads
+        return total, design.T @ (games * scipy.special.expit(leads) - points)
 
     def variances(logits: np.ndarray) -> np.ndarray:
         """Returns the variance that each pairing's points would have without draws, float[P]."""

@@ -104,14 +104,14 @@ def summarise(played: Sequence[Played]) -> MatchResult:
     played = sorted(played, key=lambda game: game.number)
     points = [game.points for game in played]
     score = sum(points) / len(points)
-    low, high = score_interval(score, len(points))
+    lead, least, most = elo.lead(score, len(points))
     return MatchResult(
         **dataclasses.asdict(count(points)),
         distinct_games=len({game.actions for game in played}),
         score=score,
-        score_interval=(low, high),
-        elo=elo.difference(score),
-        elo_interval=(elo.difference(low), elo.difference(high)),
+        score_interval=score_interval(score, len(points)),
+        elo=lead,
+        elo_interval=(least, most),
         as_black=count([game.points for game in played if game.first_colour == BLACK]),
         as_white=count([game.points for game in played if game.first_colour == WHITE]),
         forfeits=tuple(game.forfeit for game in played if game.forfeit),

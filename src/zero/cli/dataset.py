@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterator
 
 from zero.cli import own_code
+from zero.datasets import make_dataset
 from zero.models import load_model
 from zero.runtime import process
 from zero.supervised.data.importing import DEFAULT_HELD_OUT
 from zero.supervised.data.stored import SKIPPED, Summary
-from zero.training import make_dataset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -91,7 +91,7 @@ def add_shared_flags(parser: argparse.ArgumentParser, games: int) -> None:
 
 
 def shared_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    networks = [own_code.load(reference) for reference in dict.fromkeys(arguments.network)]
+    networks = own_code.load_each(arguments.network)
     return {name: getattr(arguments, name) for name in _SHARED_OPTIONS} | {"networks": networks}
 
 

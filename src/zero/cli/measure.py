@@ -6,11 +6,11 @@ import json
 from collections.abc import Iterator
 
 from zero.cli import own_code
+from zero.datasets import DEFAULT_POSITIONS, measure_predictions
 from zero.models import load_with_any_of
 from zero.runtime import process
 from zero.supervised.data.stored import read_summary
 from zero.supervised.held_out import Predictions
-from zero.training import DEFAULT_POSITIONS, measure_predictions
 
 # A field, its label and its format.
 _OF_GAMES = [("accuracy", "moves predicted", ".1%"), ("value_error", "Brier score", ".3f")]
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     process.configure()
     size = arguments.size or read_summary(arguments.data).commonest_size
-    networks = [own_code.load(reference) for reference in dict.fromkeys(arguments.network)]
+    networks = own_code.load_each(arguments.network)
     models = {name: load_with_any_of(name, networks) for name in arguments.models}
     rows = []
     for name, model in models.items():

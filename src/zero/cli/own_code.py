@@ -33,6 +33,10 @@ def for_training(arguments: argparse.Namespace) -> Callable[[], tuple[Any, Any]]
     return lambda: (load(arguments.network), load(arguments.optimizer))
 
 
+def load_each(references: list[str]) -> list[Any]:
+    return [load(reference) for reference in dict.fromkeys(references)]
+
+
 def load(reference: str | None) -> Any:
     """The value of the variable NAME in the Python file FILE, or None if nothing is named."""
     if reference is None:

@@ -40,8 +40,7 @@ class Count:
 
     def score(self, komi: float) -> float:
         """Black's lead in points."""
-        area, points = self.area.astype(np.int32), np.float32(komi)
-        return round(float(compiling.program(_score, area, points)(area, points)), 4)
+        return round(int(self.area.sum()) - komi, 4)
 
     def disputed(self, board: np.ndarray, points: list[int]) -> "Count":
         """The count once each chain at these points has changed between dead and alive."""
@@ -79,17 +78,8 @@ def _area_without(dead: np.ndarray, board: np.ndarray) -> np.ndarray:
     return np.asarray(compiling.program(_owners, alive)(alive), int)
 
 
-def _by_colour(grid: Array) -> Array:
-    """Black's points and White's, uint32[2, size]."""
-    return bitboard.pack(jnp.stack([grid > 0, grid < 0]))
-
-
 def _owners(board: Array) -> Array:
-    return scoring.ownership(scoring.areas(_by_colour(board)))
-
-
-def _score(area: Array, komi: Array) -> Array:
-    return scoring.score(_by_colour(area), komi)
+    return scoring.ownership(scoring.areas(bitboard.pack(jnp.stack([board > 0, board < 0]))))
 
 
 def _play_out(position: Position) -> Array:

@@ -18,6 +18,7 @@ from zero.go.position import Position
 from zero.go.symmetry import SYMMETRIES
 from zero.nets.prediction import Prediction, for_search
 from zero.runtime import devices, process
+from zero.runtime.trees import take
 from zero.search.config import DEEP_SEARCH
 from zero.search.evaluation import Evaluation, Evaluator, split_outputs
 
@@ -61,12 +62,12 @@ class NetworkEvaluator:
 
         def evaluate(start: int) -> tuple[np.ndarray, ...]:
             part = np.minimum(start + np.arange(self._batch), count - 1)
-            results, _ = self._run(_take(positions, part), symmetries, symmetry_seed)
+            results, _ = self._run(take(positions, part), symmetries, symmetry_seed)
             return jax.tree.map(np.asarray, results)
 
         others = _threads.map(evaluate, range(self._batch, count, self._batch))
         results = jax.tree.map(lambda *parts: np.concatenate(parts), evaluate(0), *others)
-        return jax.tree_util.Partial(_given, _take(results, np.minimum(rows, count - 1)))
+        return jax.tree_util.Partial(_given, take(results, np.minimum(rows, count - 1)))
 
     def ownership(self, position: Position) -> np.ndarray | None:
         """The mean over the eight symmetries."""
@@ -98,10 +99,6 @@ def _network(
 
 def _given(results: tuple[Array, ...], positions: Position) -> tuple[Array, ...]:
     return results
-
-
-def _take(arrays: Any, rows: np.ndarray) -> Any:
-    return jax.tree.map(lambda array: array[rows], arrays)
 
 
 def _with_batch(arrays: Any, batch: int) -> Any:

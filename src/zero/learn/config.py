@@ -4,6 +4,8 @@ import dataclasses
 
 from zero.settings import Settings, setting
 
+SEARCH_VALUE_DECAY = 0.9  # per move, in a position's mean of later search values
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class LearnerConfig(Settings):

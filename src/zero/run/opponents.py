@@ -11,7 +11,6 @@ from zero.go import Go
 from zero.nets.model import Model
 from zero.run import rater
 from zero.runtime import files
-from zero.runtime.intervals import score_interval
 from zero.runtime.run_directory import RunDirectory
 
 FORMAT_VERSION = 1
@@ -43,8 +42,7 @@ class Result(NamedTuple):
 
     def elo(self) -> tuple[float | None, float | None, float | None]:
         """Its lead, and the ends of a 95% interval. What a clean sweep leaves unbounded is None."""
-        low, high = score_interval(self.score, self.games)
-        return elo.difference(self.score), elo.difference(low), elo.difference(high)
+        return elo.lead(self.score, self.games)
 
     def figures(self) -> dict[str, float]:
         """For TensorBoard."""

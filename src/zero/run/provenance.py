@@ -70,16 +70,8 @@ def _commit() -> str | None:
     """That of Zero's checkout, with "-dirty" if it has changes, or the one that pip installed."""
     root = Path(__file__).parents[3]
     if (root / ".git").exists() and (root / "src/zero").exists():
-        command = [
-            "git",
-            "-C",
-            str(root),
-            "describe",
-            "--always",
-            "--dirty",
-            "--abbrev=40",
-            "--exclude=*",
-        ]
+        flags = "--always", "--dirty", "--abbrev=40", "--exclude=*"
+        command = ["git", "-C", str(root), "describe", *flags]
         try:
             return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
         except FileNotFoundError:

@@ -1,14 +1,18 @@
-"""Pytrees as the nested dicts that files hold. A field that is None is not stored.
-
-So a file from before an optional field was added still reads.
-"""
+"""Pytrees: their rows, and the nested dicts that files hold them as."""
 
 from typing import Any
 
+import jax
 from flax import serialization
 
 
+def take(tree: Any, rows: Any) -> Any:
+    """These rows of every leaf."""
+    return jax.tree.map(lambda leaf: leaf[rows], tree)
+
+
 def to_dicts(tree: Any) -> dict[str, Any]:
+    """A field that is None is left out, so a file from before it was added still reads."""
     return _without_none(serialization.to_state_dict(tree))
 
 

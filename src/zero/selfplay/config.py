@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from zero.learn.config import SEARCH_VALUE_DECAY
 from zero.run.config import RunConfig
 from zero.search.config import SearchConfig
 from zero.settings import Settings, setting
@@ -41,7 +42,7 @@ class ReplayConfig(Settings):
         0.25, "the window grows to hold this latest share of the run's positions", low=0, high=1
     )
     search_value_decay: float = setting(
-        0.9, "the decay per move in a position's mean of later search values", low=0, high=1
+        SEARCH_VALUE_DECAY, "the decay per move in the mean of later search values", low=0, high=1
     )
 
 

@@ -90,7 +90,7 @@ class _Run:
 
     def at(self, column: str, iterations: Sequence[int] | np.ndarray) -> np.ndarray:
         """A running total after these iterations."""
-        return np.append(0, self.columns[column]).take(iterations, mode="clip")
+        return np.append(0, self.columns.get(column, np.nan)).take(iterations, mode="clip")
 
 
 def _stages(path: str) -> list[str]:

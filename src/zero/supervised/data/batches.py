@@ -13,6 +13,7 @@ from zero.go import position as rules
 from zero.go.position import Position
 from zero.nets.network import Network
 from zero.runtime.run_directory import RunDirectory
+from zero.runtime.trees import take
 from zero.supervised.data import exporting, sampling, stored
 from zero.supervised.data.game import Game
 from zero.supervised.data.sampling import Targets
@@ -70,7 +71,7 @@ def _shuffled(
         padded = np.resize(rows, _REPLAYED_AT_ONCE)  # So that one compilation serves them all.
         sample = sampling.gather(games, chosen[padded], moves[padded].astype(np.int32))
         found = jax.device_get(_as_batch(network, *sampling.replay(sample)))
-        yield _take(found, chance.permutation(np.flatnonzero(is_real[rows])))
+        yield take(found, chance.permutation(np.flatnonzero(is_real[rows])))
 
 
 @jax.jit
@@ -97,11 +98,7 @@ def _in_batches(parts: Iterator[Batch], batch_size: int) -> Iterator[Batch]:
             part if left is None else jax.tree.map(lambda *both: np.concatenate(both), left, part)
         )
         while len(left.action) >= batch_size:
-            yield _take(left, slice(batch_size))
-            left = _take(left, slice(batch_size, None))
+            yield take(left, slice(batch_size))
+            left = take(left, slice(batch_size, None))
     if left is not None and len(left.action):
         yield left
-
-
-def _take(batch: Batch, rows: np.ndarray | slice) -> Batch:
-    return jax.tree.map(lambda field: field[rows], batch)

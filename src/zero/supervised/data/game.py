@@ -31,9 +31,7 @@ class Game(NamedTuple):
     area: np.ndarray | None = None  # uint32[2, size]: the final areas of a game of self-play
     policies: np.ndarray | None = None  # float16[M, A]: the search policies of a game of self-play
     chosen: int = -1  # If only one position is to be trained on, this many moves precede it.
-    values: np.ndarray | None = (
-        None  # float16[M]: the search values of a game of self-play, Black's
-    )
+    values: np.ndarray | None = None  # float16[M]: self-play's search values, from Black's side
     labels: np.ndarray | None = None  # a teacher's view of some positions, in rows of `label_type`
 
     @property

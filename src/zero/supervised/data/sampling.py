@@ -15,13 +15,12 @@ from flax import struct
 
 from zero.go import scoring
 from zero.go.position import Position, mover_sign
+from zero.learn.config import SEARCH_VALUE_DECAY
 from zero.nets.config import MOST_MOVES_AHEAD
 from zero.nets.head import Example
 from zero.supervised.data.game import Game
 from zero.supervised.data.replaying import Scripts, positions_at
 from zero.supervised.data.stored import Split
-
-_SEARCH_VALUE_DECAY = 0.9  # as in self-play's recipe
 
 
 class Labels(struct.PyTreeNode):
@@ -155,7 +154,7 @@ def gather(split: Split | Sequence[Game], chosen: np.ndarray, moves: np.ndarray)
 
 
 def _later_values(values: np.ndarray, result: float) -> np.ndarray:
-    decay, backwards = _SEARCH_VALUE_DECAY, values[::-1].astype(np.float32)
+    decay, backwards = SEARCH_VALUE_DECAY, values[::-1].astype(np.float32)
     return scipy.signal.lfilter([1 - decay], [1, -decay], backwards, zi=[decay * result])[0][::-1]
 
 
