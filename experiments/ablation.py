@@ -47,6 +47,7 @@ RECIPES = {
             "learning_rate": 1e-3,
             "weight_decay": 0,
             "halving_steps": None,
+            "annealed_share": 0,
             "average_decay": 0,
             "reuse": 1,
             "symmetries": False,
@@ -63,6 +64,7 @@ RECIPES = {
         "learner": {"ownership_weight": 0, "score_weight": 0},
     },
     "used-once": {"learner": {"reuse": 1, "symmetries": False}},
+    "no-annealing": {"learner": {"annealed_share": 0}},
     "adamw": {"learner": {"optimizer": "adamw", "learning_rate": 2e-3}},
 }
 CURVES = ("default", "pgx")  # These have earlier models rated too, at half the compute each.

@@ -21,7 +21,7 @@ from zero.go import Go, superko
 from zero.nets import model
 from zero.run import opponents, provenance, stored_config
 from zero.run.storage import Storage
-from zero.runtime import run_directory
+from zero.runtime import run_directory, trees
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.task import SelfPlay
 from zero.supervised.config import SupervisedConfig
@@ -50,10 +50,11 @@ def test_a_stored_run_opens_whole(sample, tmp_path):
     run = run_directory.RunDirectory(shutil.copytree(SAMPLES / sample, tmp_path / "run"))
     config, last = stored_config.read(run, TrainConfig), metrics(run.path)[-1]
     task = SelfPlay(config, networks.build(config.network))
-    storage = Storage(run, config.model_interval, task.rounds_kept)
-    state, counters = storage.restore(task.shapes, warn=pytest.fail)
-    like = task.actor.round_shapes(1)
-    rounds = storage.kept_rounds(counters.rounds, config.selfplay.games, like)
+    storage = Storage(run, config.model_interval, config.size)
+    stored, counters = storage.restore(warn=pytest.fail)
+    state, board = trees.from_dicts(task.shapes, stored), task.boards[config.size]
+    like, held = board.actor.round_shapes(1), counters.rounds[config.size]
+    rounds = storage.kept_rounds(config.size, held, config.selfplay.games, like)
     assert sum(int(moves.is_last.sum()) for _, moves in rounds) == last["games"]
     storage.close()
     assert state["learner"].steps == last["steps"]
@@ -62,7 +63,8 @@ def test_a_stored_run_opens_whole(sample, tmp_path):
         last.get("teraflops", 0),
     )
     # Games in progress keep their past for superko only if fingerprints are made as they were.
-    position, past = state["states"].position, state["states"].past
+    games = trees.from_dicts(Go(config.size).init(), state["boards"][str(config.size)]["games"])
+    position, past = games.position, games.past
     assert position.moves.any()
     for slot, moves in enumerate(position.moves):
         assert np.array_equal(superko.fingerprint(position.boards[slot, 0]), past[slot, :, moves])

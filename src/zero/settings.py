@@ -126,6 +126,22 @@ def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
     return changes
 
 
+def from_text(field: dataclasses.Field, text: str) -> Any:
+    """A setting's value, as a flag or a stage writes it."""
+    kind = kind_of(field)
+    try:
+        if kind is tuple:
+            return tuple(map(item_kind_of(field), text.replace(",", " ").split()))
+        return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        words = "numbers such as 4,6" if kind is tuple else _KINDS[kind][1]
+        raise ZeroError(f"expected {words}, not {text!r}") from None
+
+
+def as_text(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+
+
 def preset_named(name: str, presets: Mapping[str, Preset]) -> Preset:
     if name not in presets:
         raise ZeroError(f"there is no preset {name!r}; choose from {', '.join(presets)}")

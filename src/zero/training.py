@@ -1,7 +1,9 @@
 """The library's way to train a model."""
 
+import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import optax
 
@@ -10,8 +12,8 @@ from zero.errors import ZeroError
 from zero.nets.model import Model
 from zero.run import rater
 from zero.run.config import RunConfig
-from zero.run.loop import run_task
 from zero.run.opponents import Opponent
+from zero.run.start import run_task
 from zero.run.task import Task
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.task import SelfPlay
@@ -25,6 +27,8 @@ def train_model(
     *,
     network: networks.Custom | None = None,
     optimizer: optax.GradientTransformation | None = None,
+    new_stage: Mapping[str, Any] | None = None,
+    branch_from: str | os.PathLike[str] | None = None,
 ) -> Model:
     """Trains until the config's limit, and returns the latest model.
 
@@ -32,36 +36,48 @@ def train_model(
     A run that is already in `run_dir` goes on from its latest checkpoint. `network` and
     `optimizer` take the place of the config's (docs/library.md). On a pod, every host makes the
     same call (docs/pods.md).
+
+    `new_stage` changes settings from the latest checkpoint on, and is written as for
+    `config.replace`. `branch_from` begins the run as a copy of another (docs/stages.md).
     """
     if not isinstance(config, TrainConfig | SupervisedConfig):
         raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
-    return train_with(config, run_dir, lambda: (network, optimizer))
+    course = {"new_stage": new_stage, "branch_from": branch_from}
+    return train_with(config, run_dir, lambda: (network, optimizer), **course)
 
 
 def train_with(
     config: TrainConfig | SupervisedConfig,
     run_dir: str | os.PathLike[str],
     own_code: Callable[[], tuple[networks.Custom | None, optax.GradientTransformation | None]],
+    **course: Any,
 ) -> Model:
     """`own_code` gives any network and optimiser. It may compute, so JAX is set up before it."""
 
-    def make_task() -> Task:
+    @functools.cache
+    def opponents() -> list[Opponent]:
+        network, _ = own_code()
+        offered = [] if network is None else [network]
+        return [_opponent(name, config, offered) for name in config.opponents]
+
+    def make_task(stage: TrainConfig | SupervisedConfig) -> Task:
         network, optimizer = own_code()
         if not isinstance(optimizer, optax.GradientTransformation | None):
             raise ZeroError(
                 f"an optimizer must be optax's, as optax.adam(1e-3) is, not {optimizer!r:.60}"
             )
-        built = networks.build(config.network, network)
+        if stage.network != config.network and (network, optimizer) != (None, None):
+            raise ZeroError("a run with a network or an optimiser of your own can't grow")
+        built = networks.build(stage.network, network)
         task: Task
-        if isinstance(config, TrainConfig):
-            task = SelfPlay(config, built, optimizer)
+        if isinstance(stage, TrainConfig):
+            task = SelfPlay(stage, built, optimizer)
         else:
-            task = Supervised(config, built, optimizer)
-        offered = [] if network is None else [network]
-        task.fixed_opponents = [_opponent(name, config, offered) for name in config.opponents]
+            task = Supervised(stage, built, optimizer)
+        task.fixed_opponents = opponents()
         return task
 
-    return run_task(config, run_dir, make_task)
+    return run_task(config, run_dir, make_task, **course)
 
 
 def _opponent(name: str, config: RunConfig, offered: Sequence[networks.Custom]) -> Opponent:

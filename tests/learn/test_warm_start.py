@@ -42,7 +42,7 @@ def test_a_resume_no_longer_needs_the_source(trained_run, tmp_path):
 @pytest.mark.parametrize(
     ("network", "cause"),
     [
-        ({"channels": 16}, "channels is 8 there, not 16"),
+        ({"channels": 4}, "channels is 8 there, not 4"),
         ({"blocks": 0}, "blocks is 1 there, not 0"),
     ],
 )

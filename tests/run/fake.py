@@ -18,12 +18,12 @@ from zero.nets.model import Model
 from zero.nets.network import Network
 from zero.run import stored_config
 from zero.run.config import RunConfig
-from zero.run.loop import run_task
+from zero.run.start import run_task
 from zero.run.task import Task
 from zero.runtime import devices, hosts
 from zero.runtime.run_directory import RunDirectory
 
-GAMES = 8
+GAMES, ROUNDS_HELD = 8, 4
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,6 @@ FAKE = FakeConfig().replace(iterations=6, checkpoint_interval=2, model_interval=
 
 
 class Fake(Task):
-    rounds_kept = 4
     programs = ()
 
     def __init__(self, config, pause=0.0):
@@ -47,24 +46,25 @@ class Fake(Task):
 
     def restore(self, state, counters, storage):
         self.weights, self.storage = state["weights"], storage
-        rounds = storage.kept_rounds(counters.rounds, GAMES, like={"action": 0})
+        rounds = storage.kept_rounds(9, counters.rounds_on(9), GAMES, like={"action": 0})
         self.window = [self._sum(moves["action"]) for _, moves in rounds]
 
     def _sum(self, own):
         return sum(hosts.exchange(int(own.sum())))
 
-    def iterate(self, counters, say):
-        if self.config.learner.learning_rate > 1:
+    def iterate(self, counters, step_scale, say):
+        if (rate := self.config.learner.learning_rate) > 1:
             raise DivergenceError("the loss became non-finite")
         time.sleep(self.pause)
-        counters = counters.plus(rounds=1, games=GAMES, teraflops=0.5)
-        own = hosts.own_part(np.random.default_rng(counters.rounds).integers(99, size=(GAMES, 3))).T
-        self.storage.write_round(counters.rounds, devices.shard({"action": own}, axis=1))
-        self.window = [*self.window, self._sum(own)][-self.rounds_kept :]
+        counters = counters.plus(games=GAMES, teraflops=0.5).plus_round(9, ROUNDS_HELD)
+        number = counters.rounds[9][-1]
+        own = hosts.own_part(np.random.default_rng(number).integers(99, size=(GAMES, 3))).T
+        self.storage.write_round(9, number, devices.shard({"action": own}, axis=1))
+        self.window = [*self.window, self._sum(own)][-ROUNDS_HELD:]
         chance = np.random.default_rng(sum(self.window))
         self.weights = jax.tree.map(lambda old: old / 2 + chance.random(old.shape), self.weights)
         self.storage.write_game(counters.iteration, f"(;C[{self.window}])")
-        return counters, {"games": counters.games, "loss": self.weights["kernel"][0]}
+        return counters, {"games": counters.games, "loss": self.weights["kernel"][0], "rate": rate}
 
     def state(self):
         return {"weights": self.weights}
@@ -76,8 +76,8 @@ class Fake(Task):
         return f"loss {metrics['loss']:.3f}"
 
 
-def train(config, run_dir, pause=0.0):
-    return run_task(config, run_dir, lambda: Fake(config, pause))
+def train(config, run_dir, pause=0.0, **course):
+    return run_task(config, run_dir, lambda stage: Fake(stage, pause), **course)
 
 
 def main(run_dir, iterations=None):

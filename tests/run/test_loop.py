@@ -68,7 +68,7 @@ def test_a_damaged_checkpoint_costs_only_its_own_iterations(run_dir, fake_run, c
 
 def test_a_conflict_names_each_field_and_changes_nothing(run_dir):
     before = contents(run_dir)
-    with pytest.raises(zero.ZeroError, match=r"seed is 0, not 1; network\.blocks is 4, not 2$"):
+    with pytest.raises(zero.ZeroError, match=r"seed is 0, not 1; network\.blocks is 4, not 2; to"):
         train(FAKE.replace(seed=1, iterations=9, network={"blocks": 2}), run_dir)
     assert contents(run_dir) == before
 

@@ -15,5 +15,5 @@ def test_a_full_disk_is_named_and_costs_no_checkpoint(tmp_path, monkeypatch):
     with pytest.raises(ZeroError, match="No space left"):
         checkpoints.save(3, {"weights": np.zeros(3), "count": 0})
     assert Checkpoints(tmp_path).iterations() == [1, 2]
-    restored = checkpoints.restore(1, like={"weights": None, "count": None})
+    restored = checkpoints.restore(1)
     np.testing.assert_equal(restored, {"weights": [1, 1, 1], "count": 2**40})

@@ -18,7 +18,7 @@ from zero.errors import ZeroError
 from zero.go import Go
 from zero.run import stored_config
 from zero.run.config import RunConfig
-from zero.run.loop import run_task
+from zero.run.start import run_task
 from zero.runtime import files, hosts, paths, pod, process
 from zero.runtime.progress import Display
 from zero.runtime.run_directory import RunDirectory
@@ -157,7 +157,7 @@ class _Pipeline:
                 raise ZeroError(f"size is {config.size}, but the games are all on {sizes}")
         elif stage == "reinforce":
             reinforcing = self._begun_from(config.reinforcing(), stage, policy)
-            run_task(reinforcing, out, lambda: Reinforce(reinforcing))
+            run_task(reinforcing, out, Reinforce)
         elif stage == "positions":
             self._generate(out)
         else:
@@ -165,7 +165,7 @@ class _Pipeline:
             taught = config.supervised(stage, self.folder / data)
             if stage == "value" and config.value.from_policy:
                 taught = self._begun_from(taught, stage, policy)
-            run_task(taught, out, lambda: Supervised(taught, build(taught.network)))
+            run_task(taught, out, lambda stage: Supervised(stage, build(stage.network)))
 
     def _begun_from(self, config: Config, stage: str, source: pathlib.Path) -> Config:
         """A stage that has begun keeps the path that it had, since the run may have moved."""

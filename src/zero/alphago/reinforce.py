@@ -135,7 +135,7 @@ class Reinforce(Task):
             Call(self.opponents.play, (weights, weights, NUMBER, NUMBER)),
         ]
 
-    def iterate(self, counters: Counters, say: Say) -> tuple[Counters, Metrics]:
+    def iterate(self, counters: Counters, step_scale: float, say: Say) -> tuple[Counters, Metrics]:
         config, trainer = self.config, self.trainer
         pool = range(0, counters.iteration, config.model_interval)
         chosen = int(np.random.default_rng([config.seed, counters.iteration]).choice(pool))
@@ -145,7 +145,7 @@ class Reinforce(Task):
             devices.number(config.seed),
             devices.number(counters.iteration),
         )
-        metrics = trainer.take_steps(LearnerMoves(self.opponents.game, games), steps=1)
+        metrics = trainer.take_steps(LearnerMoves(self.opponents.game, games), 1, step_scale)
         lengths, results = jax.device_get((games.lengths, games.results))
         as_black, as_white = np.split(results, 2, axis=1)
         moves = int(lengths.sum())

@@ -1,25 +1,22 @@
 """A flag for each setting: `learner.batch_size` becomes `--learner.batch-size`."""
 
 import argparse
+import dataclasses
+import functools
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from zero.settings import Settings, item_kind_of, kind_of, nested, walk
+from zero.errors import ZeroError
+from zero.settings import Settings, as_text, from_text, item_kind_of, kind_of, nested, walk
 
 _PLACEHOLDERS = {int: "N", float: "X", tuple: "N,N", str: "TEXT"}
 
 
-def _truth(word: str) -> bool:
-    if word.lower() not in ("true", "false"):
-        raise argparse.ArgumentTypeError(f"expected true or false, not {word!r}")
-    return word.lower() == "true"
-
-
-def _numbers(words: str) -> tuple[int, ...]:
+def _parse(field: dataclasses.Field, text: str) -> Any:
     try:
-        return tuple(map(int, words.replace(",", " ").split()))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"expected numbers such as 4,6, not {words!r}") from None
+        return from_text(field, text)
+    except ZeroError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_settings(
@@ -51,18 +48,19 @@ def add_settings(
         kind, choices = kind_of(field), field.metadata["choices"] or None
         groups[title].add_argument(
             flag,
-            type={bool: _truth, tuple: _numbers}.get(kind, kind),
+            type=functools.partial(_parse, field),
             choices=choices,
             metavar="{true,false}" if kind is bool else None if choices else _PLACEHOLDERS[kind],
-            help=description + ("" if value in (None, ()) else f" [{as_flag(value)}]"),
+            help=description + ("" if value in (None, ()) else f" [{as_text(value)}]"),
         )
 
 
-def as_flag(value: Any) -> str:
-    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+def given(arguments: argparse.Namespace, settings: Settings) -> dict[str, Any]:
+    """The flags that were given, by their dotted names."""
+    values = {name: getattr(arguments, name, None) for name, _, _ in walk(settings)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def changes(arguments: argparse.Namespace, settings: Settings) -> dict[str, Any]:
-    """The flags that were given, as `Settings.replace` takes them."""
-    given = {name: getattr(arguments, name, None) for name, _, _ in walk(settings)}
-    return nested({name: value for name, value in given.items() if value is not None})
+    """The same, as `Settings.replace` takes them."""
+    return nested(given(arguments, settings))

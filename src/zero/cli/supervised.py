@@ -1,6 +1,6 @@
 import argparse
 
-from zero.cli import flags, own_code
+from zero.cli import course, flags, own_code
 from zero.errors import ZeroError
 from zero.supervised.config import DEFAULT_PRESET, PRESETS, SupervisedConfig
 
@@ -21,12 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--size", type=int, metavar="N", help="the board's width [the data set's commonest]")
     skip = {"data", "preset", "size", *_FOR_SELF_PLAY}
     flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip=skip, leading=_LEADING)
+    course.add_flags(parser)
     own_code.add_for_training(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from zero import measure_predictions, supervised_preset
-    from zero.run.stored_config import to_change
     from zero.runtime import paths
     from zero.training import train_with
 
@@ -35,11 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
             raise ZeroError("a new run needs --data: a folder that `zero dataset` made")
         return supervised_preset(name, arguments.data)
 
-    run_dir = arguments.run_dir
-    config = to_change(run_dir, SupervisedConfig, arguments.preset, preset, arguments.init_from)
-    config = config.replace(**flags.changes(arguments, config))
+    config, changes = course.asked_for(arguments, SupervisedConfig, preset)
     config = config.replace(data=str(paths.local(config.data).absolute()))
-    model = train_with(config, run_dir, own_code.for_training(arguments))
+    model = train_with(config, arguments.run_dir, own_code.for_training(arguments), **changes)
     if config.tested:
         print("Measuring the model on the held-out games.", flush=True)
         found = measure_predictions(model, config.data)

@@ -1,6 +1,6 @@
 import argparse
 
-from zero.cli import flags, own_code
+from zero.cli import course, flags, own_code
 from zero.selfplay.config import TrainConfig
 from zero.selfplay.presets import DEFAULT_PRESET, PRESETS, preset
 
@@ -27,14 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--run-dir", required=True, metavar="D", help="the folder where the run is kept")
     add("--preset", choices=PRESETS, help=f"the settings to start from [{DEFAULT_PRESET}]")
     flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset"}, leading=_LEADING)
+    course.add_flags(parser)
     own_code.add_for_training(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from zero.run.stored_config import to_change
     from zero.training import train_with
 
-    run_dir = arguments.run_dir
-    config = to_change(run_dir, TrainConfig, arguments.preset, preset, arguments.init_from)
-    config = config.replace(**flags.changes(arguments, config))
-    train_with(config, run_dir, own_code.for_training(arguments))
+    config, changes = course.asked_for(arguments, TrainConfig, preset)
+    train_with(config, arguments.run_dir, own_code.for_training(arguments), **changes)

@@ -49,6 +49,7 @@ class Bench:
         self, config: TrainConfig, model: Model | None = None, say: Say = lambda line: None
     ) -> None:
         """`model` takes the place of the config's network. The shipped one does if it fits."""
+        config = config.replace(schedule=(), selfplay={"sizes": ()})
         player = model or load_model(DEFAULT)
         if model is not None:
             config = config.replace(network=model.network.config)
@@ -56,26 +57,28 @@ class Bench:
         self.config, self._say = config, say
         network = model.network if model else networks.build(config.network)
         self.task = task = SelfPlay(config, network)
+        self.board = board = task.boards[config.size]
         state = task.init()
         if self.is_trained:
             weights = player.variables
             state["learner"] = state["learner"].replace(variables=weights, averaged=weights)
         say("Playing a few games, for positions to time.")
         evaluate = player.network.evaluator(player.variables)
-        games = states_of_play(task.actor.game, evaluate, config, config.selfplay.games)
-        task.place(state | {"states": jax.device_get(games)})
+        games = states_of_play(board.actor.game, evaluate, config, config.selfplay.games)
+        task.place(state)
+        board.games = devices.shard(hosts.own_part(jax.device_get(games)))
         self.weights = devices.replicate(state["learner"].averaged)
-        self._rounds = devices.number(task.window.rounds_held)  # As if the window were full.
+        self._rounds = devices.number(board.window.rounds_held)  # As if the window were full.
         self._simulations = config.selfplay.games * config.search.simulations
 
     def rules(self) -> Work:
-        env, steps = Environment.of(self.task.actor.game), max_moves(self.config.size)
+        env, steps = Environment.of(self.board.actor.game), max_moves(self.config.size)
         play = devices.parallel(lambda playing: env.play(playing, steps))
         start = devices.shard(hosts.own_part(jax.device_get(env.begin(self.config.selfplay.games))))
         return Work(lambda: play(start), self.config.selfplay.games * steps)
 
     def network(self) -> Work:
-        network, calls = self.task.actor.network, self.config.search.simulations
+        network, calls = self.board.actor.network, self.config.search.simulations
 
         @devices.parallel
         def copies(states: State) -> Inputs:
@@ -90,33 +93,33 @@ class Bench:
             first = jax.tree.map(lambda part: part[0], batches)
             return jax.lax.map(hoisted(policy_and_value, first), batches)
 
-        batches = copies(self.task.games)
+        batches = copies(self.board.games)
         return Work(lambda: read(self.weights, batches), self._simulations)
 
     def search(self) -> Work:
         @devices.parallel
         def run(weights: Variables, states: State) -> Any:
-            evaluate = self.task.actor.network.evaluator(weights)
+            evaluate = self.board.actor.network.evaluator(weights)
             return search(evaluate, states.position, jax.random.key(0), self.config.search, True)
 
-        return Work(lambda: run(self.weights, self.task.games), self._simulations)
+        return Work(lambda: run(self.weights, self.board.games), self._simulations)
 
     def selfplay(self) -> Work:
-        task, seed = self.task, devices.number(self.config.seed)
+        board, seed = self.board, devices.number(self.config.seed)
         never_resign = devices.replicate(np.float32(-1))
 
         def play_a_round() -> Any:
-            task.games, moves = task.actor.play(
-                self.weights, task.games, seed, self._rounds, never_resign
+            board.games, moves = board.actor.play(
+                self.weights, board.games, seed, self._rounds, never_resign
             )
-            task.replay, tally, _ = Recorder(task.window).store(task.replay, moves, self._rounds)
-            return tally
+            board.replay, stored = Recorder(board.window).store(board.replay, moves, self._rounds)
+            return stored
 
         return Work(play_a_round, self._simulations * self.config.selfplay.moves)
 
     def learner(self) -> Work:
         def learn() -> Any:
-            window = ReplaySource(self.task.window, self.task.replay, self._rounds)
+            window = ReplaySource(self.board.window, self.board.replay, self._rounds)
             return self.task.trainer.take_steps(window, _LEARNER_STEPS)
 
         return Work(learn, _LEARNER_STEPS * self.config.learner.batch_size)

@@ -15,6 +15,12 @@ class LearnerConfig(Settings):
     optimizer: str = setting("muon", "the update rule", choices=("adamw", "muon", "sgd"))
     learning_rate: float = setting(6e-3, "the step size", low=0)
     halving_steps: int | None = setting(2000, "steps until the step size has halved", low=1)
+    annealed_share: float = setting(
+        0.2,
+        "last share of the minutes or teraflops, in which the step size falls to 0",
+        low=0,
+        high=1,
+    )
     drop_steps: tuple[int, ...] = setting((), "steps at which the step size drops", low=1)
     drop_factor: float = setting(0.1, "what each drop multiplies the step size by", low=0, high=1)
     momentum: float = setting(0.9, "the momentum of sgd", low=0, high=1)

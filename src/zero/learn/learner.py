@@ -71,9 +71,9 @@ class Learner:
         return loss, (losses | metrics, statistics)
 
     def step(
-        self, state: LearnerState, examples: Example, key: Array
+        self, state: LearnerState, examples: Example, key: Array, scale: Array | float = 1.0
     ) -> tuple[LearnerState, Report]:
-        """One update from this device's share of the batch."""
+        """One update from this device's share of the batch. `scale` anneals the step size."""
 
         def loss_of(params: Any) -> tuple[Array, tuple[Report, Variables]]:
             return self.loss(state.variables | {"params": params}, examples, key)
@@ -92,6 +92,8 @@ class Learner:
             grad=gradients,
             value_fn=whole_loss,
         )
+        if self.custom_optimizer is None:  # A user's optimiser has its own schedule.
+            updates = optax.tree.scale(scale, updates)
         variables = state.variables | statistics | {"params": optax.apply_updates(params, updates)}
         # The average has a short memory at first, or the random start would linger in it.
         decay = jnp.minimum(self.config.average_decay, state.steps / (state.steps + 10))
@@ -101,7 +103,12 @@ class Learner:
 
     @devices.program(donate=(0,))
     def learn(
-        self, state: LearnerState, source: Source, seed: Array, steps: Array | None = None
+        self,
+        state: LearnerState,
+        source: Source,
+        seed: Array,
+        scale: Array,
+        steps: Array | None = None,
     ) -> tuple[LearnerState, Report]:
         """Takes one step, or `steps` of them. It reports their mean metrics, and `is_finite`."""
 
@@ -109,7 +116,7 @@ class Learner:
         def draw_and_step(state: LearnerState, source: Source) -> tuple[LearnerState, Report]:
             draw_key, step_key = jax.random.split(seeds.device_key(seed, seeds.LEARN, state.steps))
             share = self.config.batch_size // devices.count()
-            return self.step(state, source.draw(state.steps, draw_key, share), step_key)
+            return self.step(state, source.draw(state.steps, draw_key, share), step_key, scale)
 
         def add_step(_: Array, carry: tuple[LearnerState, Report]) -> tuple[LearnerState, Report]:
             state, metrics = draw_and_step(carry[0], source)

@@ -12,7 +12,7 @@ from zero.learn.config import LearnerConfig
 
 def from_config(config: LearnerConfig) -> optax.GradientTransformationExtraArgs:
     def learning_rate(step: Any) -> Array:
-        # It never decays towards an end, because a run's limits may be raised later.
+        # It knows of no end, because a run's limits may be raised. The loop does the annealing.
         warmed = jnp.minimum(1, (step + 1) / (config.warmup_steps + 1.0))
         age = step / config.halving_steps if config.halving_steps else 0
         drops = sum(step >= drop for drop in config.drop_steps)

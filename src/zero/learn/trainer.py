@@ -1,14 +1,17 @@
 """A learner's state on the devices, and the host's side of its steps. Each task has one."""
 
 import functools
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import numpy as np
+from flax import serialization
 from jax import Array
 
 from zero.errors import ZeroError
-from zero.learn import optimizers, warm_start
+from zero.learn import growth, optimizers, warm_start
 from zero.learn.learner import Learner, LearnerState, Source
 from zero.nets.network import Variables
 from zero.runtime import devices, seeds
@@ -42,11 +45,13 @@ class Trainer:
             "custom_optimizer": optimizer and optimizers.describe(optimizer, params),
         }
 
-    def require_memory(self, resident: dict[str, int], other_program: dict[str, int]) -> None:
+    def require_memory(
+        self, resident: dict[str, int], other_program: dict[str, int], size: int
+    ) -> None:
         """In bytes: what the task keeps on the devices, and what its other program needs."""
         network, batch_size = self.network.config, self.learner.config.batch_size
         # A lower bound: the backward pass keeps at least two activations of each block.
-        features = self._size**2 * network.channels * (2 * network.blocks + 1)
+        features = size**2 * network.channels * (2 * network.blocks + 1)
         step = batch_size * features * np.dtype(devices.compute_dtype()).itemsize
         resident = resident | {"the network": devices.size_in_bytes(self.shapes) * devices.count()}
         for running in (other_program, {"a learner step (learner.batch_size)": step}):
@@ -57,6 +62,12 @@ class Trainer:
         kept = warm_start.read_weights(init_from, self.network, self._size) if init_from else {}
         return jax.device_get(_first_state(self.learner, self._size, np.int32(self._seed), kept))
 
+    def carry_over(self, earlier: LearnerState) -> LearnerState:
+        """An earlier stage's state, for this network and optimiser. It plays as it did."""
+        fresh = self.first_state(None)
+        stored = growth.transplant(*map(serialization.to_state_dict, (earlier, fresh)))
+        return jax.device_get(serialization.from_state_dict(fresh, stored))
+
     def restore(self, state: LearnerState) -> None:
         self.network.check_weights(state.variables, self._size)
         self.state, self.steps = devices.replicate(state), int(state.steps)
@@ -64,25 +75,47 @@ class Trainer:
     def call_for(self, source: Any) -> devices.Call:
         """The learner's program, for a source of these shapes."""
         count = [devices.NUMBER] if _loops_on_device() else []
-        return devices.Call(self.learner.learn, (self.shapes, source, devices.NUMBER, *count))
+        shapes = self.shapes, source, devices.NUMBER, devices.REAL, *count
+        return devices.Call(self.learner.learn, shapes)
 
-    def take_steps(self, source: Source, steps: int) -> Metrics:
+    def take_steps(self, source: Source, steps: int, scale: float = 1.0) -> Metrics:
         """Returns the mean of each metric over the steps."""
-        seed, reports = devices.number(self._seed), []
-        for count in [(devices.number(steps),)] if _loops_on_device() else [()] * steps:
-            self.state, report = self.learner.learn(self.state, source, seed, *count)
-            reports.append(report)
-            jax.block_until_ready(reports[-_MOST_CALLS_AHEAD - 1 : -_MOST_CALLS_AHEAD])
-        self.steps += steps
-        metrics = jax.tree.map(lambda *values: float(np.mean(values)), *devices.first(reports))
-        if metrics.pop("is_finite") < 1:
-            raise DivergenceError("the loss or the weights became non-finite")
+        (metrics,) = self.take_turns([source], [steps], scale)
         return {"steps": self.steps} | metrics
 
-    def teraflops(self, steps: int, evaluations: int = 0) -> float:
+    def take_turns(
+        self, sources: Sequence[Source], steps: Sequence[int], scale: float
+    ) -> list[Metrics]:
+        """The same for each of several sources, whose steps are spread evenly among one another."""
+        is_looped = _loops_on_device()
+        turns = sorted(((n + 0.5) / each, at) for at, each in enumerate(steps) for n in range(each))
+        calls = [(at, 1) for _, at in turns]
+        if is_looped:
+            calls = [(at, len(list(run))) for at, run in itertools.groupby(at for at, _ in calls)]
+        numbers = devices.number(self._seed), devices.replicate(np.float32(scale))
+        reports = []
+        for at, count in calls:
+            looped = [devices.number(count)] if is_looped else []
+            self.state, report = self.learner.learn(self.state, sources[at], *numbers, *looped)
+            reports.append(report)
+            jax.block_until_ready(reports[-_MOST_CALLS_AHEAD - 1 : -_MOST_CALLS_AHEAD])
+        self.steps += sum(steps)
+        reports = devices.first(reports)
+        if min(report.pop("is_finite") for report in reports) < 1:
+            raise DivergenceError("the loss or the weights became non-finite")
+        return [
+            mean_of(reports, [count * (at == source) for at, count in calls])
+            for source in range(len(sources))
+        ]
+
+    def teraflops(self, steps: int, evaluations: int = 0, size: int | None = None) -> float:
         """The network's work in so many steps and evaluations. A gradient counts as three."""
         trained_on = steps * self.learner.config.batch_size
-        return (evaluations + 3 * trained_on) * self.network.flops(self._size) / 1e12
+        return (evaluations + 3 * trained_on) * self.network.flops(size or self._size) / 1e12
+
+
+def mean_of(reports: Sequence[Metrics], weights: Sequence[int]) -> Metrics:
+    return jax.tree.map(lambda *values: float(np.average(values, weights=weights)), *reports)
 
 
 def _loops_on_device() -> bool:
@@ -96,4 +129,4 @@ def _loops_on_device() -> bool:
 )
 def _first_state(learner: Learner, size: int, seed: Array, kept: Variables) -> LearnerState:
     fresh = learner.network.init(seeds.stream(seed, seeds.INIT), size)
-    return learner.start(warm_start.transplant(kept, fresh))
+    return learner.start(growth.transplant(kept, fresh))

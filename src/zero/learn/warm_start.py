@@ -1,9 +1,5 @@
 """`init_from`: a run that begins with another model's weights."""
 
-import jax.numpy as jnp
-from flax import traverse_util
-from jax import Array
-
 from zero.errors import ZeroError
 from zero.nets.config import NetworkConfig
 from zero.nets.model import config_in, read_stored, require_any_board
@@ -21,7 +17,8 @@ def read_weights(path: str, network: Network, size: int) -> Variables:
         causes.append(f"it was trained with the custom network {name}")
     if not causes:
         require_any_board(network, header["size"], size)
-        causes = [] if is_relative else _misfits(weights, network.shapes(size))[:1]
+        is_wider = theirs.channels < network.config.channels
+        causes = [] if is_relative or is_wider else _misfits(weights, network.shapes(size))[:1]
     if causes:
         raise ZeroError(f"the run can't start from {path}: {'; '.join(causes)}")
     return weights
@@ -31,6 +28,8 @@ def _config_differences(theirs: NetworkConfig, network: Network, is_relative: bo
     ours = network.config
     if network.fits_any_board:  # Only such a network's new blocks begin as the identity.
         ours = ours.replace(blocks=min(ours.blocks, theirs.blocks))
+    if ours.architecture == "pooled" and network.name is None:
+        ours = ours.replace(channels=min(ours.channels, theirs.channels))
     if is_relative:
         theirs = theirs.replace(architecture=ours.architecture, moves_ahead=ours.moves_ahead)
     return [
@@ -45,15 +44,3 @@ def _misfits(weights: Variables, expected: Variables) -> list[str]:
         for name, shape in shapes_by_name(weights).items()
         if ours.get(name) != shape
     ]
-
-
-def transplant(kept: Variables, fresh: Variables) -> Variables:
-    """What the model lacks stays fresh. New blocks begin as the identity, so it plays the same."""
-    old, new = (traverse_util.flatten_dict(each) for each in (kept, fresh))
-    taken = {name: _widened(old[name], new[name].shape) for name in new if name in old}
-    return traverse_util.unflatten_dict(new | taken)
-
-
-def _widened(weights: Array, shape: tuple[int, ...]) -> Array:
-    """A related architecture may read more planes. Their weights begin as zeros."""
-    return jnp.pad(weights, [(0, new - old) for old, new in zip(weights.shape, shape, strict=True)])

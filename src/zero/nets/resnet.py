@@ -14,6 +14,8 @@ from zero.runtime import devices
 
 _ZEROS = nn.initializers.zeros
 _HE = nn.initializers.he_normal()
+# The kernels that read `global_pool`, and how many lists of the channels it gives them.
+POOLED_INPUTS = {("pooled", "kernel"): 3, ("whole", "kernel"): 3}
 
 
 def global_pool(features: Array, board_axes: tuple[int, int] = (1, 2)) -> Array:

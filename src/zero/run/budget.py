@@ -19,6 +19,16 @@ class Budget:
             most is not None and so_far >= most for most, so_far in zip(limits, spent, strict=True)
         )
 
+    def step_scale(self, counters: Counters, annealed_share: float) -> float:
+        """What the step size is multiplied by. It falls in a line over the budget's last share.
+
+        A limit on iterations is only a place to stop, so a run that goes on from it is unaltered.
+        """
+        minutes, teraflops = self._config.minutes, self._config.teraflops
+        pairs = (counters.seconds / 60, minutes), (counters.teraflops, teraflops)
+        left = min((1 - spent / most for spent, most in pairs if most), default=1.0)
+        return min(1.0, left / annealed_share) if annealed_share else 1.0
+
     def seconds_left(self, counters: Counters, duration: float) -> float | None:
         """An estimate for the nearest limit, or None. The latest iteration took `duration`."""
         config, estimates = self._config, []

@@ -1,12 +1,15 @@
 """The settings that every kind of run has. Each is also a flag. The defaults are the recipe's."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
+from zero.errors import ZeroError
 from zero.learn.config import LearnerConfig
 from zero.limits import MAX_SIZE, MIN_SIZE
 from zero.nets.config import NetworkConfig
-from zero.settings import Settings, setting
+from zero.run.stages import Stage
+from zero.settings import Settings, differences, nested, setting
 
 LIMITS = ("iterations", "minutes", "teraflops")
 
@@ -20,14 +23,17 @@ class Command(Settings):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class RunConfig(Command):
-    # These don't alter what is learned, so a resume may change them.
+    # These say how the run ends and is watched, so a resume may change them.
     adjustable: ClassVar[tuple[str, ...]] = (
         *LIMITS,
+        "learner.annealed_share",
         "checkpoint_interval",
         "model_interval",
         "opponents",
         "opponent_games",
     )
+    # The settings and groups that a stage may change. The rest fix the shape of what is stored.
+    staged: ClassVar[tuple[str, ...]] = ("seed", "network.blocks", "network.channels", "learner")
 
     preset: str = setting("cpu", "the preset that this config started from")
     size: int = setting(9, "the board's width", low=MIN_SIZE, high=MAX_SIZE)
@@ -43,8 +49,46 @@ class RunConfig(Command):
         (), "fixed models or KataGo networks that each kept model plays, as MODEL or MODEL@N"
     )
     opponent_games: int = setting(64, "games against each of the opponents", low=1, high=100_000)
+    schedule: tuple[str, ...] = setting(
+        (), "stages that change settings from so many teraflops on, as in '100 network.blocks=6'"
+    )
     network: NetworkConfig = dataclasses.field(default_factory=NetworkConfig)
     learner: LearnerConfig = dataclasses.field(default_factory=LearnerConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.after(self.stages())  # A mistake in a late stage shows before the run begins.
+
+    def stages(self, added: Sequence[str] = ()) -> list[Stage]:
+        """Those of the schedule and any that a user has `added`, in the order that they begin."""
+        stages = [Stage.parse(text, self) for text in (*self.schedule, *added)]
+        return sorted(stages, key=lambda stage: stage.teraflops)
+
+    def after(self, stages: Sequence[Stage]) -> Self:
+        """The settings in force once these stages have begun."""
+        config = self
+        for stage in stages:
+            try:
+                config = config._changed_by(stage)
+            except ZeroError as error:
+                raise ZeroError(f"in the stage at {stage.teraflops:g} teraflops, {error}") from None
+        return config
+
+    def _changed_by(self, stage: Stage) -> Self:
+        if fixed := [name for name in stage.changes if not self.is_staged(name)]:
+            raise ZeroError(f"{fixed[0]} can't change; only {', '.join(self.staged)} can")
+        changed = self.replace(schedule=(), **nested(stage.changes))
+        for name, old, new in differences(self.network, changed.network):
+            if new < old or self.network.architecture != "pooled":
+                raise ZeroError(
+                    f"network.{name} can't go from {old} to {new}: "
+                    "a network can only grow, and only if it is Zero's own"
+                )
+        return changed
+
+    @classmethod
+    def is_staged(cls, name: str) -> bool:
+        return name in cls.staged or name.partition(".")[0] in cls.staged
 
     def replace(self, **changes: Any) -> Self:
         """As for any settings, except that naming one limit lifts the others."""

@@ -1,77 +1,55 @@
 """A whole run: start or resume, iterate until a limit or a signal, and save."""
 
-import contextlib
 import dataclasses
-import hashlib
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from zero.errors import ZeroError
 from zero.learn.trainer import DivergenceError
 from zero.nets.model import Model
-from zero.run import provenance, stored_config
+from zero.run import course, provenance, stored_config
 from zero.run.budget import Budget
 from zero.run.config import RunConfig
+from zero.run.course import Course
 from zero.run.journal import Journal
 from zero.run.storage import Counters, State, Storage
 from zero.run.task import Task
-from zero.runtime import compiling, devices, files, hosts, pod, process
+from zero.runtime import compiling, devices, hosts, trees
 from zero.runtime.metrics import Metrics
 from zero.runtime.progress import Display, clock
 from zero.runtime.run_directory import RunDirectory
-from zero.runtime.signals import Stop, deferred_stop
-
-
-def run_task(
-    config: RunConfig, run_dir: str | os.PathLike[str], make_task: Callable[[], Task]
-) -> Model:
-    """Starts or resumes a run, and returns its latest model. JAX is set up before `make_task`."""
-    process.configure()
-    process.make_cores_devices(config.games_at_once, config.learner.batch_size)
-    with pod.joined(), contextlib.ExitStack() as stack:
-        with hosts.together():
-            run = RunDirectory(run_dir)
-            exists = stored_config.require_same_settings(run, config)
-            task = make_task()
-            stored_config.require_same_identity(run, task.identity)
-            # A run that can't start is refused here, before it has a directory.
-            first_state = None if exists else task.init()
-        _require_one_config(config, task)
-        display = stack.enter_context(Display())
-        stack.enter_context(run.lock.held(display.say))
-        with hosts.together():
-            # Another trainer may have begun a run here before this one had the lock.
-            stored_config.require_same_settings(run, config)
-            stored_config.require_same_identity(run, task.identity)
-        with hosts.together():
-            if hosts.is_leader() and not files.exists(run.config):
-                stored_config.write(run, config, task.identity)
-        storage = Storage(run, config.model_interval, task.rounds_kept)
-        stack.callback(storage.close)
-        stop = stack.enter_context(deferred_stop())
-        return _Loop(config, run, task, storage, display).run(first_state, stop)
+from zero.runtime.signals import Stop
 
 
 @dataclasses.dataclass
-class _Loop:
-    config: RunConfig
+class Loop:
+    course: Course
     directory: RunDirectory
-    task: Task
+    make_task: Callable[[Any], Task]
+    task: Task  # of the stage under way
     storage: Storage
     display: Display
     counters: Counters = dataclasses.field(default_factory=Counters)
     learned_from: tuple[str, ...] = ()
 
-    def run(self, first_state: State | None, stop: Stop) -> Model:
+    @property
+    def config(self) -> RunConfig:
+        return self.course.config
+
+    def run(
+        self, first_state: State | None, new_stage: Mapping[str, Any] | None, stop: Stop
+    ) -> Model:
         config, budget, say = self.config, Budget(self.config), self.display.say
-        self._start(first_state, budget)
+        self._start(first_state, new_stage, budget)
         journal = Journal(self.directory, self.counters.iteration, config.seed, self.task)
         seconds_before = self.counters.seconds
         with compiling.working_clock() as seconds:
             self._keep_and_rate(journal, stop)  # A stop may have cut the last rating short.
             while _all_go_on(budget.is_used_up(self.counters), stop):
+                if self.course.due(self.counters) > self.counters.stages:
+                    self._begin_stage()
                 began = seconds()
-                metrics = self._iterate()
+                metrics = self._iterate(budget)
                 metrics["seconds"] = max(0.001, round(seconds() - began, 3))
                 self.storage.check()
                 journal.write(metrics)
@@ -96,16 +74,23 @@ class _Loop:
             )
         return self._model()
 
-    def _start(self, first_state: State | None, budget: Budget) -> None:
+    def _start(
+        self, first_state: State | None, new_stage: Mapping[str, Any] | None, budget: Budget
+    ) -> None:
         """Takes up the latest checkpoint, or else makes the first."""
-        config, task, say = self.config, self.task, self.display.say
-        if found := self.storage.restore(task.shapes, warn=say):
-            state, self.counters = found
-        else:
-            with hosts.together():
-                state = first_state or task.init()
-        done = self.counters.iteration
+        config, say = self.config, self.display.say
+        if found := self.storage.restore(warn=say):
+            stored, self.counters = found
         with hosts.together():
+            self.course = course.resumed(self.directory, config, self.counters)
+            if new_stage is not None:
+                self.course = self.course.with_new_stage(new_stage, self.counters)
+            if first_state is None:
+                require_workable(self.course, self.make_task, self.counters.stages)
+            if self.counters.stages:
+                self.task = self.make_task(self.course.settings(self.counters.stages))
+            task, done = self.task, self.counters.iteration
+            state = trees.from_dicts(task.shapes, stored) if found else first_state or task.init()
             origin = provenance.of_run(
                 self.directory, config.init_from, task.learns_from, not found
             )
@@ -119,23 +104,45 @@ class _Loop:
             shape = f"{config.network.blocks} blocks of {config.network.channels} channels"
             is_custom = task.identity.get("custom_network")
             say(f"It starts from {config.init_from}" + ("." if is_custom else f", with {shape}."))
-        if task.programs and not budget.is_used_up(self.counters):
-            say("Compiling. The programs are cached, and this time doesn't count towards a limit.")
-            compiling.compile_together(task.programs)
+        will_train = not budget.is_used_up(self.counters)
+        if will_train and self.course.due(self.counters) == self.counters.stages:
+            self._compile()
         task.restore(state, self.counters, self.storage)
         self.storage.continue_from(self.counters, self._model())
         with hosts.together():
-            if hosts.is_leader():  # It records this command's limits.
+            if hosts.is_leader():  # It records this command's limits and stages.
                 self.directory.lock.confirm()
-                stored_config.write(self.directory, config, task.identity)
-                if not found or not budget.is_used_up(self.counters):
+                stored_config.write(self.directory, config, task.identity, self.course.added)
+                if not found or will_train:
                     provenance.write(self.directory, origin.resumed_after(done))
         self._save()
 
-    def _iterate(self) -> Metrics:
+    def _compile(self) -> None:
+        if self.task.programs:
+            self.display.say(
+                "Compiling. The programs are cached, and this time doesn't count towards a limit."
+            )
+            compiling.compile_together(self.task.programs)
+
+    def _begin_stage(self) -> None:
+        """A new task takes over the state as a resume would, and so reads the window again."""
+        due, state = self.course.due(self.counters), self.task.state()
+        for number in range(self.counters.stages, due):
+            self.display.say(f"Stage {number + 2}: {self.course.stages[number].changes_text()}")
+        self.counters = dataclasses.replace(self.counters, stages=due)
+        self.storage.finish_writing()
+        del self.task  # This frees its window.
+        with hosts.together():
+            self.task = self.make_task(self.course.settings(due))
+        self._compile()
+        self.task.restore(self.task.carry_over(state), self.counters, self.storage)
+
+    def _iterate(self, budget: Budget) -> Metrics:
         begun = self.counters.plus(iteration=1)
+        share = self.course.settings(begun.stages).learner.annealed_share
+        scale = hosts.exchange(budget.step_scale(begun, share))[0]  # Their clocks differ.
         try:
-            self.counters, metrics = self.task.iterate(begun, self.display.say)
+            self.counters, metrics = self.task.iterate(begun, scale, self.display.say)
         except DivergenceError as error:
             assert self.storage.saved is not None
             raise ZeroError(
@@ -143,7 +150,8 @@ class _Loop:
                 f"{self.storage.saved.iteration}, is still the latest. A new run with a lower "
                 "learner.learning_rate may avoid this"
             ) from None
-        return {"iteration": begun.iteration, "teraflops": self.counters.teraflops} | metrics
+        where = {"iteration": begun.iteration, "stage": begun.stages + 1, "step_scale": scale}
+        return where | {"teraflops": self.counters.teraflops} | metrics
 
     def _keep_and_rate(self, journal: Journal, stop: Stop) -> None:
         if self.counters.iteration % self.config.model_interval == 0:
@@ -169,10 +177,15 @@ class _Loop:
         self.display.report(line, self.counters.seconds, left)
 
 
-def _require_one_config(config: RunConfig, task: Task) -> None:
-    digest = hashlib.sha256(repr((config, task.identity)).encode()).hexdigest()
-    if len(set(hosts.exchange(digest))) > 1:
-        raise ZeroError("the hosts were given different settings; start one command on all")
+def require_workable(course: Course, make_task: Callable[[Any], Task], begun: int) -> None:
+    """A later stage that wouldn't suit the devices is refused now, and not hours from now."""
+    for number in range(begun, len(course.stages)):
+        settings = course.settings(number + 1)
+        try:
+            make_task(settings)
+        except ZeroError as error:
+            at = course.stages[number].teraflops
+            raise ZeroError(f"in the stage at {at:g} teraflops, {error}") from None
 
 
 def _all_go_on(is_used_up: bool, stop: Stop) -> bool:

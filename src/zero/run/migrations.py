@@ -1,7 +1,8 @@
 """How earlier versions of the run directory are read as the current one.
 
 Version 2 added a pod's shards and a bucket's parts of the log to version 1. Version 3 stores every
-setting, counts the work done in its checkpoints, and renames one column of the stored rounds.
+setting, counts the work done in its checkpoints, keeps games and rounds for each board size, and
+renames one column of the stored rounds.
 """
 
 from typing import Any
@@ -16,6 +17,7 @@ IMPLIED_BEFORE_VERSION_3 = {
     "rating_share": 0.0,
     "opponents": (),
     "opponent_games": 64,
+    "schedule": (),
     "one_per_game": False,
     "network.architecture": "pooled",
     "network.planes": "rules",
@@ -25,6 +27,7 @@ IMPLIED_BEFORE_VERSION_3 = {
     "learner.symmetries": True,
     "learner.optimizer": "adamw",
     "learner.halving_steps": None,
+    "learner.annealed_share": 0.0,
     "learner.drop_steps": (),
     "learner.drop_factor": 0.1,
     "learner.momentum": 0.9,
@@ -39,6 +42,7 @@ IMPLIED_BEFORE_VERSION_3 = {
     "search.keep_subtree": False,
     "search.score_weight": 0.0,
     "search.rescale_values": False,
+    "selfplay.sizes": (),
     "selfplay.komi_spread": 0.0,
     "selfplay.handicap_share": 0.0,
     "selfplay.played_out": 1.0,
@@ -52,16 +56,22 @@ IMPLIED_BEFORE_VERSION_3 = {
 }
 
 
-def counters(stored: dict[str, Any], run: RunDirectory) -> dict[str, Any]:
+def checkpoint(stored: dict[str, Any], run: RunDirectory, size: int) -> dict[str, Any]:
     """Before version 3 only the log held the evaluations and the teraflops."""
-    if "teraflops" in stored:
+    counters = stored["counters"]
+    if "teraflops" in counters:
         return stored
-    lines = (line for line in metrics.read(run) if line["iteration"] == stored["iteration"])
-    line = next(lines, {})
-    return stored | {
+    lines = (line for line in metrics.read(run) if line["iteration"] == counters["iteration"])
+    line, rounds = next(lines, {}), counters.get("rounds", 0)
+    first = min(run.replay.numbers(), default=1)
+    counters = counters | {
         "evaluations": line.get("evaluations", 0),
         "teraflops": line.get("teraflops", 0.0),
+        "rounds": {str(size): (first, rounds + 1)} if rounds else {},
     }
+    if "states" in stored:
+        stored["boards"] = {str(size): {"games": stored.pop("states"), "steps_owed": 0.0}}
+    return stored | {"counters": counters}
 
 
 def round_columns(stored: dict[str, Any]) -> dict[str, Any]:

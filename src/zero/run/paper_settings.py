@@ -21,6 +21,7 @@ PAPER_LEARNER = LearnerConfig(
     optimizer="sgd",
     learning_rate=1e-2,
     halving_steps=None,
+    annealed_share=0,
     drop_steps=(400_000, 600_000),
     warmup_steps=0,
     weight_decay=0,

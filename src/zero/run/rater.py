@@ -11,7 +11,10 @@ from zero.arena.match import Entry, Match, most_slots
 from zero.arena.results import count
 from zero.engine.player import SearchPlayer
 from zero.go import Go
+from zero.nets import architectures
+from zero.nets.config import NetworkConfig
 from zero.nets.model import Model, read_model
+from zero.nets.network import Network
 from zero.run.storage import Counters
 from zero.runtime import files
 from zero.runtime.run_directory import RunDirectory
@@ -116,7 +119,9 @@ class Rater:
         if should_stop():
             return None
         iteration = model.iteration
-        earlier = read_model(self._run.models.path(opponent), lambda _: model.network)
+        earlier = read_model(
+            self._run.models.path(opponent), lambda shape: _network_like(model, shape)
+        )
         seed = self._seed << 64 | iteration << 32 | opponent
         # The slots never change, so that one compilation serves the whole run.
         match = Match(
@@ -139,6 +144,11 @@ class Rater:
         }
         self._run.lock.confirm()
         files.write_json(self._run.ratings, FORMAT_VERSION, stored)
+
+
+def _network_like(model: Model, shape: NetworkConfig) -> Network:
+    """An earlier model's network, which is the same unless the run has grown since."""
+    return model.network if shape == model.network.config else architectures.pooled(shape)
 
 
 def entry(model: Model) -> Entry:

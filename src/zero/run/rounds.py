@@ -33,6 +33,7 @@ class Rounds:
         shard = Shard(number, hosts.index(), hosts.count())
         path = self._series.path(shard)
         self._own.append(shard)
+        self._writers[number] = shard.hosts
         held = [moves]  # The fetch empties this, or a slow upload would hold device memory.
         self._background.start(lambda: files.write_arrays(path, devices.gather(held.pop(), axis=1)))
 

@@ -6,8 +6,10 @@ rounds, and the leader writes everything else.
 """
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+
+import numpy as np
 
 from zero.errors import ZeroError
 from zero.nets.model import Model, read_stored
@@ -29,8 +31,10 @@ class Counters:
     iteration: int = 0
     seconds: float = 0.0
     teraflops: float = 0.0  # of the network, in playing and in learning
-    rounds: int = 0  # of self-play that were stored
-    evaluations: int = 0  # of the network, in those rounds
+    stages: int = 0  # that have begun since the first
+    # For each board size, the numbers of the stored rounds of self-play that its window holds.
+    rounds: Mapping[int, range] = dataclasses.field(default_factory=dict)
+    evaluations: int = 0  # of the network, in self-play
     games: int = 0  # that were finished
     positions: int = 0  # of those games, or else those learned from
 
@@ -38,45 +42,67 @@ class Counters:
         totals = {name: getattr(self, name) + amount for name, amount in more.items()}
         return dataclasses.replace(self, **totals)
 
+    def rounds_on(self, size: int) -> range:
+        return self.rounds.get(size, range(1, 1))
+
+    def plus_round(self, size: int, most_held: int) -> "Counters":
+        held = self.rounds_on(size)
+        held = range(held.start, held.stop + 1)[-most_held:]
+        return dataclasses.replace(self, rounds={**self.rounds, size: held})
+
+    def stored(self) -> dict[str, Any]:
+        rounds = {str(size): np.array([r.start, r.stop]) for size, r in self.rounds.items()}
+        return dataclasses.asdict(self) | {"rounds": rounds}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Counters":
+        rounds = {int(size): range(*ends) for size, ends in stored["rounds"].items()}
+        return dataclasses.replace(cls(**stored), rounds=rounds)
+
 
 class Storage:
     """It needs the run's lock. The `write_` calls return at once; `check` raises their errors."""
 
-    def __init__(self, run: RunDirectory, model_interval: int, rounds_kept: int) -> None:
+    def __init__(self, run: RunDirectory, model_interval: int, size: int) -> None:
         self._run = run
         self._model_interval = model_interval
-        self._rounds_kept = rounds_kept
+        self._size = size
         self._background = Background(before_each=run.lock.confirm)
         with hosts.together():
             self._checkpoints = Checkpoints(run.checkpoints)
-            self._rounds = Rounds(run.replay, self._background)
+            self._rounds = {size: Rounds(run.replay, self._background)}
+            for other in run.other_sizes():
+                self._rounds_on(other)
         self.saved: Counters | None = None  # of the latest checkpoint
         self._written_model: int | None = None
         self._interim_model: int | None = None  # which is kept only until a newer one is saved
 
-    def restore(self, like: State, warn: Callable[[str], None]) -> tuple[State, Counters] | None:
-        """The newest checkpoint that the leader can read, or None if there has yet to be one."""
+    def _rounds_on(self, size: int) -> Rounds:
+        if size not in self._rounds:
+            self._rounds[size] = Rounds(self._run.other_replay(size), self._background)
+        return self._rounds[size]
+
+    def restore(self, warn: Callable[[str], None]) -> tuple[State, Counters] | None:
+        """The newest checkpoint that the leader can read, as nested dicts, or else None."""
         with hosts.together():
-            found = self._newest_readable(like, warn) if hosts.is_leader() else None
+            found = self._newest_readable(warn) if hosts.is_leader() else None
         chosen = hosts.exchange(found and found[1].iteration)[0]
         if chosen is None:
             return None
         with hosts.together():
-            found = found or self._read(chosen, like)
+            found = found or self._read(chosen)
         self.saved = found[1]
         return found
 
-    def _read(self, iteration: int, like: State) -> tuple[State, Counters]:
-        stored = self._checkpoints.restore(iteration, like | {"counters": ...})
-        return stored, Counters(**migrations.counters(stored.pop("counters"), self._run))
+    def _read(self, iteration: int) -> tuple[State, Counters]:
+        stored = migrations.checkpoint(self._checkpoints.restore(iteration), self._run, self._size)
+        return stored, Counters.from_stored(stored.pop("counters"))
 
-    def _newest_readable(
-        self, like: State, warn: Callable[[str], None]
-    ) -> tuple[State, Counters] | None:
+    def _newest_readable(self, warn: Callable[[str], None]) -> tuple[State, Counters] | None:
         unreadable: dict[int, ZeroError] = {}
         for iteration in reversed(self._checkpoints.iterations()):
             try:
-                found = self._read(iteration, like)
+                found = self._read(iteration)
             except ZeroError as error:
                 unreadable[iteration] = error
                 continue
@@ -94,7 +120,8 @@ class Storage:
     def continue_from(self, counters: Counters, model: Model) -> None:
         """Makes the files agree with a checkpoint."""
         with hosts.together():
-            self._rounds.remove_after(counters.rounds)
+            for size, rounds in self._rounds.items():
+                rounds.remove_after(counters.rounds_on(size).stop - 1)
         self.write_model(model)
         with hosts.together():
             self._background.finish()
@@ -103,19 +130,21 @@ class Storage:
                 self._run.models.remove_after(counters.iteration)
                 self._run.games.remove_after(counters.iteration)
 
-    def kept_rounds(self, rounds: int, games: int, like: Any) -> Iterator[tuple[int, Any]]:
-        """The number and this host's share of each kept round up to `rounds`, oldest first."""
-        for number in range(self._first_round_kept(rounds), rounds + 1):
+    def kept_rounds(
+        self, size: int, numbers: range, games: int, like: Any
+    ) -> Iterator[tuple[int, Any]]:
+        """Each number, with this host's share of that round of `games` slots."""
+        for number in numbers:
             with hosts.together():
-                columns = migrations.round_columns(self._rounds.read(number, games))
+                columns = migrations.round_columns(self._rounds_on(size).read(number, games))
             yield number, trees.from_dicts(like, columns)
 
     def kept_weights(self, iteration: int) -> Variables:
         self.finish_writing()
         return read_stored(self._run.models.path(iteration))[1]
 
-    def write_round(self, number: int, moves: Any) -> None:
-        self._rounds.write(number, moves)
+    def write_round(self, size: int, number: int, moves: Any) -> None:
+        self._rounds_on(size).write(number, moves)
 
     def write_game(self, iteration: int, sgf: str) -> None:
         if hosts.is_leader():
@@ -141,18 +170,15 @@ class Storage:
         with hosts.together():
             if hosts.is_leader():
                 self._run.lock.confirm()
-                whole = state | {"counters": dataclasses.asdict(counters)}
+                whole = state | {"counters": counters.stored()}
                 self._checkpoints.save(counters.iteration, whole)
         before, self.saved = self.saved, counters
-        if before is not None:
-            self._rounds.remove_before(self._first_round_kept(before.rounds))
+        for size, held in before.rounds.items() if before else ():
+            self._rounds_on(size).remove_before(held.start)
         if self._interim_model is not None and hosts.is_leader():
             interim = self._run.models.path(self._interim_model)
             self._background.start(lambda: files.remove(interim))
         self._interim_model = model.iteration if model.iteration % self._model_interval else None
-
-    def _first_round_kept(self, rounds: int) -> int:
-        return max(1, rounds - self._rounds_kept + 1)
 
     def close(self) -> None:
         self._background.close()

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from flax import traverse_util
@@ -25,8 +25,18 @@ _IDENTITY = {
 }
 
 
-def write(run: RunDirectory, config: Command, identity: dict[str, Any]) -> None:
-    run.write_config(dataclasses.asdict(config) | {"command": config.command} | identity)
+_ADDED = "added_stages"  # So is this: the stages that a user has begun beside the schedule.
+
+
+def write(
+    run: RunDirectory, config: Command, identity: dict[str, Any], added: Sequence[str] = ()
+) -> None:
+    beside = {"command": config.command} | identity | ({_ADDED: added} if added else {})
+    run.write_config(dataclasses.asdict(config) | beside)
+
+
+def added_stages(run: RunDirectory) -> list[str]:
+    return (run.read_config() or {}).get(_ADDED, [])
 
 
 def read(run: RunDirectory, kind: type[Config]) -> Config | None:
@@ -39,6 +49,7 @@ def read(run: RunDirectory, kind: type[Config]) -> Config | None:
             f"{run.path} holds a run of `zero {command}`; to start from its model, give "
             "--init-from and another --run-dir"
         )
+    stored.pop(_ADDED, None)
     names = [name for name, _, _ in walk(kind())]
     implied = migrations.IMPLIED_BEFORE_VERSION_3 if run.version < 3 else {}
     values = {name: implied[name] for name in names if name in implied}
@@ -76,14 +87,13 @@ def require_same_settings(run: RunDirectory, config: RunConfig) -> bool:
     if stored is None:
         run.require_unused()
         return False
-    _refuse(
-        run,
-        [
-            f"{name} is {old}, not {new}"
-            for name, old, new in differences(stored, config)
-            if name not in config.adjustable
-        ],
-    )
+    # Only a checkpoint tells which stages have begun, so the loop checks the schedule.
+    free = *config.adjustable, "schedule"
+    changes = [change for change in differences(stored, config) if change[0] not in free]
+    conflicts = [f"{name} is {old}, not {new}" for name, old, new in changes]
+    if changes and all(config.is_staged(name) for name, _, _ in changes):
+        conflicts.append("to change course from here on, add --new-stage")
+    _refuse(run, conflicts)
     return True
 
 

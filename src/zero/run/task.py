@@ -15,6 +15,8 @@ Say = Callable[[str], None]  # tells the user of a wait
 class Task(Protocol):
     """Making a task checks that it suits the devices, but compiles nothing and writes nothing.
 
+    Each stage of a run has a task of its own.
+
     On a pod every host makes each call, so a task may branch only on what all of them know.
     """
 
@@ -22,18 +24,24 @@ class Task(Protocol):
     identity: dict[str, Any]  # what a resume may not change, besides the settings
     programs: Sequence[Call]  # The loop compiles these before its clock starts.
     learns_from: Sequence[str] = (SELF_PLAY,)  # as `Model.learned_from` has it
-    rounds_kept: int = 0  # how many of the latest stored rounds `restore` reads
     rating_share: float = 0.0  # of the task's evaluations, that rating its models may cost
     fixed_opponents: Sequence[Opponent] = ()  # that its kept ones play
 
     def init(self) -> State:
         """The state of a new run. It refuses settings that can't work."""
 
+    def carry_over(self, state: State) -> State:
+        """Fits the state of the stage before to this task's settings."""
+        return state
+
     def restore(self, state: State, counters: Counters, storage: Storage) -> None:
         """Puts a state on the devices, to go on from it."""
 
-    def iterate(self, counters: Counters, say: Say) -> tuple[Counters, Metrics]:
-        """Does iteration `counters.iteration`, and adds its work to the counters."""
+    def iterate(self, counters: Counters, step_scale: float, say: Say) -> tuple[Counters, Metrics]:
+        """Does iteration `counters.iteration`, and adds its work to the counters.
+
+        The step size is multiplied by `step_scale`, which anneals it.
+        """
 
     def state(self) -> State:
         """What a checkpoint holds, copied to the host."""

@@ -61,11 +61,10 @@ class Checkpoints:
         except Exception as error:  # Each library beneath Orbax has errors of its own.
             raise ZeroError(f"can't write to {self._directory}: {_cause(error)}") from error
 
-    def restore(self, iteration: int, like: Any) -> Any:
-        """Reads a checkpoint into a tree with the structure of `like`."""
+    def restore(self, iteration: int) -> dict[str, Any]:
+        """Reads a checkpoint as nested dicts."""
         try:
-            state = self._manager.restore(iteration, args=ocp.args.PyTreeRestore())
-            return trees.from_dicts(like, state)
+            return self._manager.restore(iteration, args=ocp.args.PyTreeRestore())
         except Exception as error:  # Orbax wraps a failed read in a bare Exception.
             raise ZeroError(
                 f"can't read checkpoint {iteration} in {self._directory}: {_cause(error)}"
@@ -84,16 +83,8 @@ class Checkpoints:
 
 def _move(folder: Path, to: Path) -> None:
     if paths.in_bucket(folder):
-        _copy(folder, to)
+        files.copy(folder, to)
         epath.Path(folder).rmtree()
     else:
         shutil.rmtree(to, ignore_errors=True)
         folder.rename(to)
-
-
-def _copy(source: Path, to: Path) -> None:
-    if source.is_dir():
-        for path in source.iterdir():
-            _copy(path, to / path.name)
-    else:
-        files.write_bytes(to, source.read_bytes())

@@ -22,6 +22,7 @@ from zero.errors import ZeroError
 
 AXIS = "devices"
 NUMBER = jax.ShapeDtypeStruct((), np.int32)  # the shape of a `number` on one device
+REAL = jax.ShapeDtypeStruct((), np.float32)
 Tree = TypeVar("Tree")
 
 

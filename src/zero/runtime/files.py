@@ -101,6 +101,15 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
+def copy(source: Path, to: Path) -> None:
+    """Of a file or a whole folder, on a disk or in a bucket."""
+    if source.is_dir():
+        for path in listing(source):
+            copy(path, to / path.name)
+    else:
+        write_bytes(to, read_bytes(source))
+
+
 def append(path: Path, contents: bytes) -> None:
     """On a disk only. The machine's death may undo it, until `sync`."""
     with accessing("write", path), open(path, "ab") as file:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 
 from zero.errors import ZeroError
@@ -29,6 +30,14 @@ class RunDirectory:
         self.games = Series(self.path / "games", ".sgf")
         self.version = FORMAT_VERSION  # or that of the config last read
 
+    def other_replay(self, size: int) -> ShardedSeries:
+        """The rounds on a board other than the run's own."""
+        return ShardedSeries(self.replay.folder / f"{size}x{size}", ".npz")
+
+    def other_sizes(self) -> list[int]:
+        names = (re.fullmatch(r"([0-9]+)x\1", p.name) for p in files.listing(self.replay.folder))
+        return sorted(int(name[1]) for name in names if name)
+
     def read_config(self) -> dict[str, Any] | None:
         """What `write_config` was given, or None if no run is here."""
         if not files.exists(self.config):
@@ -44,6 +53,18 @@ class RunDirectory:
 
     def write_config(self, config: dict[str, Any]) -> None:
         files.write_json(self.config, FORMAT_VERSION, config)
+
+    def copy_from(self, source: "RunDirectory") -> None:
+        """Copies all that a resume reads. The source may be training meanwhile.
+
+        Its checkpoints go first, so all that they refer to is among what follows. The config goes
+        last, so a copy that was cut short isn't taken for a run.
+        """
+        folders = source.replay.folder, source.models.folder, source.metrics_parts.folder
+        logs = source.metrics, source.ratings, source.opponents, source.provenance
+        for path in (source.checkpoints, *folders, *logs, source.config):
+            if files.exists(path):
+                files.copy(path, self.path / path.name)
 
     def require_unused(self) -> None:
         """A new run would overwrite or prune these, so they must not be someone else's."""

@@ -1,7 +1,7 @@
 """Self-play on the devices: playing a round, storing it, and drawing examples from the window."""
 
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -60,18 +60,22 @@ class Actor:
         return round_shapes(self.game.size, self.config.moves, slots, resigns)
 
 
+class Stored(NamedTuple):
+    tally: Tally  # with a row for every device, so that each host learns of every game
+    sample: SampleGame
+    can_draw: Array  # bool[]: whether the window has a position to learn from on every device
+
+
 @dataclasses.dataclass(frozen=True)
 class Recorder:
     window: Window
 
     @devices.program(donate=(0,))
-    def store(
-        self, replay: Replay, moves: Moves, rounds: Array
-    ) -> tuple[Replay, Tally, SampleGame]:
-        """The tally has a row for every device, so that each host learns of every game."""
+    def store(self, replay: Replay, moves: Moves, rounds: Array) -> tuple[Replay, Stored]:
         replay, finished = self.window.append(replay, moves, rounds)
         tally = jax.lax.all_gather(summary.tally(finished), devices.AXIS)
-        return replay, tally, summary.sample_game(finished)
+        fewest = jax.lax.pmin(self.window.drawable(replay, rounds + 1).sum(), devices.AXIS)
+        return replay, Stored(tally, summary.sample_game(finished), can_draw=fewest > 0)
 
 
 class ReplaySource(struct.PyTreeNode):

@@ -1,8 +1,10 @@
 """The settings of a self-play run. Each is a flag of `zero train`; the defaults are the recipe."""
 
 import dataclasses
+import math
 
 from zero.learn.config import SEARCH_VALUE_DECAY
+from zero.limits import MAX_SIZE, MIN_SIZE
 from zero.run.config import RunConfig
 from zero.search.config import SearchConfig
 from zero.settings import Settings, setting
@@ -12,6 +14,12 @@ from zero.settings import Settings, setting
 class SelfPlayConfig(Settings):
     games: int = setting(64, "games played at once, over all devices", low=1)
     moves: int = setting(16, "moves that each game advances in a round", low=1)
+    sizes: tuple[int, ...] = setting(
+        (),
+        "the board of each round in an iteration, as in 9,9,19; by default the run's size alone",
+        low=MIN_SIZE,
+        high=MAX_SIZE,
+    )
     komi_spread: float = setting(
         2.0, "mean distance of a game's komi from the run's", low=0, high=361
     )
@@ -57,6 +65,16 @@ class GateConfig(Settings):
 class TrainConfig(RunConfig):
     command = "train"
     adjustable = (*RunConfig.adjustable, "rating_share")
+    staged = (
+        *RunConfig.staged,
+        "search",
+        "replay",
+        "selfplay.sizes",
+        "selfplay.komi_spread",
+        "selfplay.handicap_share",
+        "selfplay.played_out",
+        "selfplay.settled",
+    )
 
     rating_share: float = setting(
         0.05, "evaluations spent on rating the kept models, per one in self-play", low=0, high=1
@@ -70,3 +88,22 @@ class TrainConfig(RunConfig):
     @property
     def games_at_once(self) -> int:
         return self.selfplay.games
+
+    @property
+    def round_sizes(self) -> tuple[int, ...]:
+        return self.selfplay.sizes or (self.size,)
+
+    def on_board(self, size: int) -> "TrainConfig":
+        """The settings of the games on one board size.
+
+        A larger board has fewer games at once, so that a round costs about the same on any. The
+        ratio is a power of two, which the devices still divide.
+        """
+        area = (size / self.size) ** 2
+        fewer = 2.0 ** round(math.log2(area))
+        return self.replace(
+            size=size,
+            search={"opening_moves": round(self.search.opening_moves * area)},
+            selfplay={"games": math.ceil(self.selfplay.games / fewer)},
+            replay={"positions": math.ceil(self.replay.positions / fewer)},
+        )

@@ -26,6 +26,7 @@ _Ring = Packed[tuple[_Outcome, Moves]]  # The outcome is first, so it can be wri
 class Replay(struct.PyTreeNode):
     ring: _Ring  # [ring rows, slots]
     unfinished: Array  # int32[slots]: how many of a column's newest rows have no outcome yet
+    written: Array  # int32[]: rows since it was empty, which a resume makes fewer than the run's
     # int32[slots, games + 1]: the rows that a slot had played when each of its latest games ended.
     # It is None unless the window is limited to a number of games.
     ends: Array | None
@@ -68,7 +69,7 @@ class Window:
         slots, games = like.action.shape[1], self.config.games
         each = games and min(math.ceil(games / self.selfplay.games), self.depth)
         ends = jnp.zeros((slots, each + 1), jnp.int32) if each else None
-        return Replay(ring, jnp.zeros(slots, jnp.int32), ends)
+        return Replay(ring, jnp.zeros(slots, jnp.int32), jnp.int32(0), ends)
 
     def append(self, replay: Replay, new: Moves, rounds: Array) -> tuple[Replay, Finished]:
         """Stores the round that follows `rounds` earlier ones."""
@@ -88,7 +89,8 @@ class Window:
         if (ends := replay.ends) is not None:
             latest = jnp.where(new.is_last.T, rounds * length + 1 + jnp.arange(length), 0)
             ends = jax.lax.top_k(jnp.hstack([ends, latest]), ends.shape[1])[0]
-        return Replay(ring, unfinished, ends), Finished(recent.replace(area=outcomes[0]), is_new)
+        replay = Replay(ring, unfinished, replay.written + length, ends)
+        return replay, Finished(recent.replace(area=outcomes[0]), is_new)
 
     def _read(self, ring: _Ring, number: Array) -> Moves:
         words = jax.lax.dynamic_slice_in_dim(ring.words, self._start(number), self.selfplay.moves)
@@ -124,7 +126,8 @@ class Window:
         played = rounds * self.selfplay.moves
         grown = jnp.maximum(max_moves(self.size), (self.config.fraction * played).astype(jnp.int32))
         oldest = 0 if replay.ends is None else replay.ends[:, -1]
-        return jnp.minimum(jnp.minimum(grown, self.depth), played - replay.unfinished - oldest)
+        finished = jnp.minimum(played - oldest, replay.written) - replay.unfinished
+        return jnp.clip(finished, 0, jnp.minimum(grown, self.depth))
 
     def draw(self, replay: Replay, rounds: Array, key: Array, count: int) -> tuple[Moves, Array]:
         """`count` moves drawn uniformly from the window, and their later values."""

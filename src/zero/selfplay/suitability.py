@@ -1,4 +1,4 @@
-"""Refuses a new run whose network can't learn from the games that its settings would play."""
+"""Refuses a run whose network can't learn from the games that its settings would play."""
 
 import jax
 import numpy as np
@@ -23,6 +23,15 @@ def require_suitable(config: TrainConfig, network: Network) -> None:
             "can't be learned; set selfplay.komi_spread and selfplay.handicap_share to 0, or "
             "choose planes that show the komi"
         )
+
+
+def require_every_board(config: TrainConfig, network: Network) -> None:
+    for size in set(config.round_sizes) - {config.size}:
+        if not (network.fits_any_board and network.has_same_weights(config.size, size)):
+            raise ZeroError(
+                f"selfplay.sizes has {size}, but this network's weights fit only one board, "
+                f"which is {config.size}x{config.size}"
+            )
 
 
 def _sees_komi(network: Network, size: int) -> bool:

@@ -1,79 +1,66 @@
 """Training by self-play. `SelfPlay.iterate` is one whole iteration of AlphaGo Zero."""
 
-import math
-
 import jax
 import numpy as np
 import optax
 
-from zero import go, records
-from zero.go import Go
+from zero import records
 from zero.learn.learner import Learner, LearnerState
-from zero.learn.trainer import Trainer
+from zero.learn.trainer import Trainer, mean_of
 from zero.nets.model import Model
 from zero.nets.network import Network, Variables
 from zero.run.storage import Counters, State, Storage
 from zero.run.task import Say, Task
-from zero.runtime import devices, hosts
-from zero.runtime.devices import NUMBER, Call
+from zero.runtime import devices
 from zero.runtime.metrics import Metrics
-from zero.search.driver import tree_bytes
 from zero.selfplay import suitability
-from zero.selfplay.actor import Actor, Recorder, ReplaySource
+from zero.selfplay.actor import Stored
+from zero.selfplay.board import Board
 from zero.selfplay.config import TrainConfig
-from zero.selfplay.games import Moves, new_games
 from zero.selfplay.gate import Gate
-from zero.selfplay.replay import Replay, Window
 from zero.selfplay.resignation import Tuner
-from zero.selfplay.summary import SampleGame, Tally
+from zero.selfplay.summary import Tally
 
-_new_games = jax.jit(new_games, static_argnums=(0, 1))
+_Rounds = dict[Board, list[Stored]]  # those of one iteration
 
 
 class SelfPlay(Task):
-    games: go.State  # in progress, on the devices
-    replay: Replay  # on the devices
     _tuner: Tuner | None  # if games may be resigned
     _gate: Gate | None  # if the settings have one
     _best: Variables | None  # the gate's best weights, on the devices
 
-    def iterate(self, counters: Counters, say: Say) -> tuple[Counters, Metrics]:
+    def iterate(self, counters: Counters, step_scale: float, say: Say) -> tuple[Counters, Metrics]:
         config, trainer = self.config, self.trainer
         if not counters.games:
             say("Playing until the first games end.")
 
         # Self-play: every game advances by a round of searched moves, which joins the replay
         # window. More rounds follow only while some device has finished no game to learn from.
-        tallies: list[Tally] = []
-        samples: list[SampleGame] = []
-        while not np.all(sum(tally.games for tally in tallies)):
-            self.games, moves = self.actor.play(
-                self._playing_weights(),
-                self.games,
-                devices.number(config.seed),
-                devices.number(counters.rounds),
-                devices.replicate(self._resignation_threshold()),
-            )
-            counters = counters.plus(rounds=1)
-            stored = self._store(moves, counters.rounds)
-            self._storage.write_round(counters.rounds, moves)
-            tally, sample = devices.first(stored)
-            tallies.append(tally)
-            samples.append(sample)
-        tally = jax.tree.map(lambda *parts: np.sum(parts, axis=(0, 1)), *tallies)
-        evaluations = len(tallies) * self.actor.evaluations()
-        counters = counters.plus(
-            games=int(tally.games), positions=int(tally.positions), evaluations=evaluations
-        )
-        metrics = {name: getattr(counters, name) for name in ("games", "positions", "evaluations")}
-        metrics |= tally.rates()
-        self._write_game(counters.iteration, next(each for each in samples if each.length))
+        rounds: _Rounds = {board: [] for board in self.boards.values()}
+        weights, threshold = self._playing_weights(), self._resignation_threshold()
+        while not any(map(_has_new_games, rounds.values())):
+            for board in (self.boards[size] for size in config.round_sizes):
+                counters, stored = board.play_round(weights, threshold, counters, self._storage)
+                rounds[board].append(stored)
+        self._write_game(counters.iteration, rounds)
 
-        # Optimisation: enough steps to keep the positions drawn at `reuse` times those played.
-        due = math.ceil(counters.positions * config.learner.reuse / config.learner.batch_size)
-        steps = max(1, due - trainer.steps)
-        window = ReplaySource(self.window, self.replay, devices.number(counters.rounds))
-        metrics |= trainer.take_steps(window, steps)
+        # Optimisation: the learner draws from each board's window as much as it has played.
+        steps = {board: board.claim_steps(_has_new_games(rounds[board])) for board in rounds}
+        learning = {board: count for board, count in steps.items() if count}
+        sources = [board.source(counters) for board in learning]
+        losses = trainer.take_turns(sources, list(learning.values()), step_scale)
+
+        tally = _total([stored for played in rounds.values() for stored in played])
+        counters = counters.plus(games=int(tally.games), positions=int(tally.positions))
+        for board, played in rounds.items():
+            evaluations = len(played) * board.actor.evaluations()
+            teraflops = trainer.teraflops(steps[board], evaluations, board.size)
+            counters = counters.plus(evaluations=evaluations, teraflops=teraflops)
+        metrics = {name: getattr(counters, name) for name in ("games", "positions", "evaluations")}
+        metrics |= tally.rates() | {"steps": trainer.steps}
+        metrics |= mean_of(losses, list(learning.values()))
+        if len(rounds) > 1:
+            metrics |= _by_board(rounds, dict(zip(learning, losses, strict=True)))
 
         # Resignation: the games that never resign show how high its threshold can safely be.
         if self._tuner is not None and tally.evidence is not None:
@@ -89,10 +76,11 @@ class SelfPlay(Task):
                     config, trainer.network, challenger, trainer.steps
                 )
                 self._best = devices.replicate(self._gate.best)
-                evaluations += self._gate.evaluations - before.evaluations
+                evaluations = self._gate.evaluations - before.evaluations
+                counters = counters.plus(teraflops=trainer.teraflops(0, evaluations))
             metrics |= self._gate.metrics()
 
-        return counters.plus(teraflops=trainer.teraflops(steps, evaluations)), metrics
+        return counters, metrics
 
     def _playing_weights(self) -> Variables:
         return self._best or self.trainer.state.averaged
@@ -100,17 +88,15 @@ class SelfPlay(Task):
     def _resignation_threshold(self) -> np.float32:
         return self._tuner.threshold(self.config.resignation) if self._tuner else np.float32(-1)
 
-    def _store(self, moves: Moves, number: int) -> tuple[Tally, SampleGame]:
-        """Adds the round of this number, counted from 1, to the window."""
-        store = Recorder(self.window).store
-        self.replay, tally, sample = store(self.replay, moves, devices.number(number - 1))
-        return tally, sample
-
-    def _write_game(self, iteration: int, sample: SampleGame) -> None:
+    def _write_game(self, iteration: int, rounds: _Rounds) -> None:
+        """The boards that finished games take turns to give the iteration's sample."""
+        ended = [[each.sample for each in some if each.sample.length] for some in rounds.values()]
+        firsts = [samples[0] for samples in ended if samples]
+        sample = firsts[iteration % len(firsts)]
         name, score = f"Zero, iteration {iteration}", float(sample.score)
         sgf = records.to_sgf(
             sample.actions[: int(sample.length)].tolist(),
-            size=self.config.size,
+            size=len(sample.handicap),
             komi=float(sample.komi),
             handicap=np.flatnonzero(sample.handicap).tolist(),
             score=score,
@@ -138,53 +124,52 @@ class SelfPlay(Task):
         network: Network,
         optimizer: optax.GradientTransformation | None = None,
     ) -> None:
-        slots = devices.share_of("selfplay.games", config.selfplay.games)
-        game = Go(config.size, config.komi)
+        suitability.require_every_board(config, network)
         self.config = config
-        self.actor = Actor(network, game, config.search, config.selfplay, config.resignation)
-        self.window = Window(config.size, config.selfplay, config.replay)
-        self.trainer = Trainer(
+        self.boards = {size: Board(config.on_board(size), network) for size in config.round_sizes}
+        self.trainer = trainer = Trainer(
             Learner(network, config.learner, optimizer), config.size, config.seed
         )
-        self.identity = self.trainer.identity()
-        self.rounds_kept, self.rating_share = self.window.rounds_held, config.rating_share
-
-        self._round = self.actor.round_shapes(slots)
-        learner, games = self.trainer.shapes, _new_games.eval_shape(game, slots)
-        replay = jax.eval_shape(self.window.empty, self._round)
-        self.shapes = self._first_state(learner, games)
-        threshold = jax.ShapeDtypeStruct((), np.float32)
+        self.identity, self.rating_share = trainer.identity(), config.rating_share
+        self.shapes = self._first_state(trainer.shapes) | {"boards": ...}
+        boards = self.boards.values()
         self.programs = [
-            Call(self.actor.play, (learner.averaged, games, NUMBER, NUMBER, threshold)),
-            self.trainer.call_for(ReplaySource(self.window, replay, NUMBER)),
-            Call(Recorder(self.window).store, (replay, self._round, NUMBER)),
+            *(board.play_call(trainer.shapes.averaged) for board in boards),
+            *(trainer.call_for(board.source_shapes) for board in boards),
+            *(board.store_call() for board in boards),
         ]
-        window = devices.size_in_bytes(replay) * devices.count()
-        trees = config.selfplay.games * tree_bytes(config.search, config.size)
-        self.trainer.require_memory(
-            {"the replay window (replay.positions)": window},
-            {"search (selfplay.games, search.simulations)": trees},
+        trainer.require_memory(
+            {"the replay window (replay.positions)": sum(each.window_bytes for each in boards)},
+            {"search (selfplay.games, search.simulations)": max(b.tree_bytes for b in boards)},
+            max(self.boards),
         )
-        self._replay_shapes = replay
 
     def init(self) -> State:
         suitability.require_suitable(self.config, self.trainer.network)
-        games = jax.device_get(_new_games(self.actor.game, self.config.selfplay.games))
-        return self._first_state(self.trainer.first_state(self.config.init_from), games)
+        return self._first_state(self.trainer.first_state(self.config.init_from))
 
-    def _first_state(self, learner: LearnerState, games: go.State) -> State:
+    def _first_state(self, learner: LearnerState) -> State:
         return {
             "learner": learner,
-            "states": games,
+            "boards": {},
             "gate": Gate(best=learner.averaged) if self.config.gate.games else None,
             "resignation": Tuner.start() if self.config.resignation.false_rate else None,
         }
 
+    def carry_over(self, state: State) -> State:
+        learner, gate = state["learner"], state["gate"]
+        if gate is not None:
+            best = self.trainer.carry_over(learner.replace(averaged=gate.best)).averaged
+            gate = gate.replace(best=best)
+        return state | {"learner": self.trainer.carry_over(learner), "gate": gate}
+
     def place(self, state: State) -> None:
-        """Puts a state on the devices, with an empty window."""
+        """Puts a state on the devices, with empty windows."""
         self.trainer.restore(state["learner"])
-        self.games = devices.shard(hosts.own_part(state["states"]))
-        self.replay = devices.zeros(self._replay_shapes)
+        # The games on a board that this stage leaves out wait for a later one.
+        self._waiting = dict(state["boards"])
+        for size, board in self.boards.items():
+            board.place(self._waiting.pop(str(size), None))
         self._gate = state["gate"]
         self._tuner = state["resignation"]
         self._best = devices.replicate(self._gate.best) if self._gate else None
@@ -192,15 +177,13 @@ class SelfPlay(Task):
     def restore(self, state: State, counters: Counters, storage: Storage) -> None:
         self.place(state)
         self._storage = storage
-        # The window isn't in a checkpoint. Storing the same rounds again, in order, rebuilds it.
-        games = self.config.selfplay.games
-        for number, moves in storage.kept_rounds(counters.rounds, games, like=self._round):
-            jax.block_until_ready(self._store(devices.shard(moves, axis=1), number))
+        for board in self.boards.values():
+            board.refill(counters, storage)
 
     def state(self) -> State:
         return {
             "learner": devices.first(self.trainer.state),
-            "states": hosts.gather(self.games),
+            "boards": self._waiting | {str(size): b.state() for size, b in self.boards.items()},
             "gate": self._gate,
             "resignation": self._tuner,
         }
@@ -208,3 +191,21 @@ class SelfPlay(Task):
     def model(self, iteration: int) -> Model:
         weights, config = devices.first(self._playing_weights()), self.config
         return Model(self.trainer.network, weights, config.size, config.komi, iteration)
+
+
+def _has_new_games(rounds: list[Stored]) -> bool:
+    """On every device."""
+    return bool(np.all(sum(each.tally.games for each in rounds)))
+
+
+def _total(rounds: list[Stored]) -> Tally:
+    return jax.tree.map(lambda *parts: np.sum(parts, axis=(0, 1)), *(r.tally for r in rounds))
+
+
+def _by_board(rounds: _Rounds, losses: dict[Board, Metrics]) -> Metrics:
+    metrics: Metrics = {}
+    for board, played in rounds.items():
+        tally = _total(played)
+        own = (tally.rates() if tally.games else {}) | losses.get(board, {})
+        metrics |= {f"{board.name}/{name}": value for name, value in own.items()}
+    return metrics

@@ -100,7 +100,9 @@ class Supervised(Task):
         position = devices.size_in_bytes(jax.eval_shape(Go(config.size).init).position)
         targets = (6 if counts.labels else 2) * config.size**2
         drawn = config.steps * config.learner.batch_size * (position + targets)
-        self.trainer.require_memory({"an iteration's positions (steps)": 2 * drawn}, {})
+        self.trainer.require_memory(
+            {"an iteration's positions (steps)": 2 * drawn}, {}, config.size
+        )
         self._replayer = _Replayer(config.steps, config.learner.batch_size // devices.count())
         sample = sampling.gather(self._games, *self._draw(iteration=0, shares=1))
         batches = jax.eval_shape(lambda s: self._replayer.batches(s, jax.random.key(0)), sample)
@@ -109,12 +111,13 @@ class Supervised(Task):
             Call(self._replayer.replay, (sample, NUMBER, NUMBER)),
         ]
 
-    def iterate(self, counters: Counters, say: Say) -> tuple[Counters, Metrics]:
+    def iterate(self, counters: Counters, step_scale: float, say: Say) -> tuple[Counters, Metrics]:
         config, trainer, iteration = self.config, self.trainer, counters.iteration
         drawn = hosts.own_part(self._draw(iteration, shares=devices.count()))
         sample = devices.shard(sampling.gather(self._games, *drawn))
         seed, number = devices.number(config.seed), devices.number(iteration)
-        metrics = trainer.take_steps(self._replayer.replay(sample, seed, number), config.steps)
+        batches = self._replayer.replay(sample, seed, number)
+        metrics = trainer.take_steps(batches, config.steps, step_scale)
         if self._tested is not None:
             found = held_out.measure(
                 self.model(iteration), self._tested, config.tested, config.one_per_game
@@ -145,6 +148,9 @@ class Supervised(Task):
 
     def init(self) -> State:
         return {"learner": self.trainer.first_state(self.config.init_from)}
+
+    def carry_over(self, state: State) -> State:
+        return {"learner": self.trainer.carry_over(state["learner"])}
 
     def restore(self, state: State, counters: Counters, storage: Storage) -> None:
         self.trainer.restore(state["learner"])

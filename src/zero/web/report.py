@@ -39,6 +39,7 @@ _CHARTS = {
     "held_out_accuracy": ("Held-out accuracy", "How often its likeliest move was the one played."),
     "held_out_value_error": ("Held-out value error", "A value of 0 scores 0.25."),
     "held_out_policy_divergence": ("Distance from the teacher", "Of its policy, in nats."),
+    "step_scale": ("Annealing", "What the step size is multiplied by as the budget ends."),
     "positions_a_second": ("Positions a second", "Played, or else learned from."),
     "evaluations_a_second": ("Evaluations a second", "Of the network, in self-play."),
     "game_length": ("Game length", "In moves. Games may end once they are decided."),
@@ -86,6 +87,20 @@ class _Run:
             f"From iteration {each['first_iteration']}: Zero {each['version']}, commit "
             f"{(each['commit'] or 'unknown')}, on {each['devices']}."
             for each in found.trained_by
+        ]
+
+    def stage_ends(self) -> np.ndarray:
+        """The last iteration of each stage that another has followed."""
+        return np.flatnonzero(np.diff(np.nan_to_num(self.columns.get("stage", []), nan=1))) + 1
+
+    def stages(self) -> list[str]:
+        """Sentences on the stages that have begun, which dotted lines mark in the charts."""
+        texts = [*self.config.get("schedule", []), *self.config.get("added_stages", [])]
+        ordered = sorted((text.split() for text in texts), key=lambda words: float(words[0]))
+        begun = int(np.nanmax([1, *self.columns.get("stage", [])])) - 1
+        return [
+            f"Stage {number}, from {float(at):,.4g} teraflops: {', '.join(changes)}."
+            for number, (at, *changes) in enumerate(ordered[:begun], 2)
         ]
 
     def at(self, column: str, iterations: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -143,22 +158,23 @@ def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:
         )
         having = [run for run, its in zip(runs, met, strict=True) if terms in its]
         draw = functools.partial(_draw_against, terms=terms)
-        yield f"Elo against {name}", caption, _picture(having, draw, "Teraflops of training")
+        yield f"Elo against {name}", caption, _picture(having, draw, "teraflops")
     for name, (title, caption) in _CHARTS.items():
         if having := [run for run in runs if name in run.columns]:
             yield title, caption, _picture(having, functools.partial(_draw_metric, name=name))
 
 
-def _picture(
-    runs: list[_Run], draw: Callable[[Axes, _Run], Curve], x_label: str = "Minutes of training"
-) -> str:
+def _picture(runs: list[_Run], draw: Callable[[Axes, _Run], Curve], x_axis: str = "minutes") -> str:
     figure = Figure(figsize=(5, 2.7), layout="constrained")
     axes = figure.subplots()
     curves = [draw(axes, run) for run in runs]
     for arm, colour in {run.arm: run.colour for run in runs if run.arm is not None}.items():
         members = [curve for run, curve in zip(runs, curves, strict=True) if run.arm == arm]
         _draw_arm(axes, members, colour)
-    axes.set_xlabel(x_label)
+    for run in runs:
+        for begins in run.at(x_axis, run.stage_ends()):
+            axes.axvline(begins, color=run.colour, linestyle=":", linewidth=0.8)
+    axes.set_xlabel(f"{x_axis.capitalize()} of training")
     axes.set_xlim(left=0)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)

@@ -48,9 +48,12 @@ def batches_of(
         raise ZeroError(f"batch_size must be at least 1, not {batch_size}")
     games: stored.Split | list[Game]
     if exporting.has_games(run := RunDirectory(source)):
-        games = [game for game in exporting.games_of(run) if isinstance(game, Game)]
-        if held_out or any(size not in (None, game.size) for game in games):
-            raise ZeroError(f"the run in {source} has one board size, and holds out no games")
+        if held_out:
+            raise ZeroError(f"the run in {source} holds out no games")
+        found = [game for game in exporting.games_of(run) if isinstance(game, Game)]
+        games = [game for game in found if game.size == (size or found[0].size)]
+        if found and not games:
+            raise ZeroError(f"the run in {source} has no {size}x{size} games")
         counts = np.array([len(game.actions) for game in games], int)
     else:
         games = stored.Split(source, size or stored.read_summary(source).commonest_size, held_out)

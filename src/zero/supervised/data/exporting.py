@@ -8,37 +8,46 @@ import numpy as np
 
 from zero.runtime import files
 from zero.runtime.run_directory import RunDirectory
-from zero.runtime.series import Shard
+from zero.runtime.series import Shard, ShardedSeries
 from zero.supervised.data.game import Game, Skipped
 
 _Columns = dict[str, np.ndarray]  # Each has a row for each move.
 
 
 def has_games(run: RunDirectory) -> bool:
-    return bool(run.replay.shards()) and run.read_config() is not None
+    return any(series.shards() for series in _series(run)) and run.read_config() is not None
+
+
+def _series(run: RunDirectory) -> list[ShardedSeries]:
+    return [run.replay, *map(run.other_replay, run.other_sizes())]
 
 
 def games_of(run: RunDirectory) -> Iterator[Game | Skipped]:
     """A run keeps only the rounds of its window, so the oldest games have lost their openings."""
+    for series in _series(run):
+        yield from _games_in(series, run.path if series is run.replay else series.folder)
+
+
+def _games_in(series: ShardedSeries, name: object) -> Iterator[Game | Skipped]:
     begun: dict[int, list[_Columns]] = collections.defaultdict(list)
-    for number, moves in _rounds(run):
+    for number, moves in _rounds(series):
         for slot, is_last in enumerate(moves["is_last"].T):
             first = 0
             for end in (np.flatnonzero(is_last) + 1).tolist():
                 parts = [*begun.pop(slot, []), _part(moves, slot, first, end)]
-                yield _game(f"{run.path}, round {number}, slot {slot}", parts)
+                yield _game(f"{name}, round {number}, slot {slot}", parts)
                 first = end
             if first < len(is_last):
                 begun[slot].append(_part(moves, slot, first, len(is_last)))
     for slot in begun:
-        yield Skipped(f"{run.path}, slot {slot}", "still being played")
+        yield Skipped(f"{name}, slot {slot}", "still being played")
 
 
-def _rounds(run: RunDirectory) -> Iterator[tuple[int, _Columns]]:
+def _rounds(series: ShardedSeries) -> Iterator[tuple[int, _Columns]]:
     """Those that every host has written. Each column is [moves, slots, ...]."""
-    written = collections.Counter((shard.number, shard.hosts) for shard in run.replay.shards())
+    written = collections.Counter((shard.number, shard.hosts) for shard in series.shards())
     for number, hosts in dict(key for key, count in written.items() if count == key[1]).items():
-        shards = [files.read_arrays(run.replay.path(Shard(number, h, hosts))) for h in range(hosts)]
+        shards = [files.read_arrays(series.path(Shard(number, h, hosts))) for h in range(hosts)]
         moves = jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *shards)
         position = moves.pop("position")
         yield number, moves | position | {"boards": position["boards"][:, :, 0]}
