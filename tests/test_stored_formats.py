@@ -50,8 +50,8 @@ def test_a_stored_run_opens_whole(sample, tmp_path):
     run = run_directory.RunDirectory(shutil.copytree(SAMPLES / sample, tmp_path / "run"))
     config, last = stored_config.read(run, TrainConfig), metrics(run.path)[-1]
     task = SelfPlay(config, networks.build(config.network))
-    storage = Storage(run, config.model_interval, config.size)
-    stored, counters = storage.restore(warn=pytest.fail)
+    storage = Storage(run, config.model_interval, config.size, warn=pytest.fail)
+    stored, counters = storage.restore()
     state, board = trees.from_dicts(task.shapes, stored), task.boards[config.size]
     like, held = board.actor.round_shapes(1), counters.rounds[config.size]
     rounds = storage.kept_rounds(config.size, held, config.selfplay.games, like)

@@ -1,13 +1,16 @@
 """Reads any model that Zero can play, whatever its network."""
 
+import json
 import os
 from collections.abc import Sequence
+from typing import IO
 
 from zero import networks
 from zero.alphago.system import AlphaGo
 from zero.errors import ZeroError
 from zero.nets.katago.model import read_katago
 from zero.nets.model import Model, from_stored, is_katago_file, read_stored, write_stored
+from zero.runtime import files
 
 
 def load_model(path: str | os.PathLike[str], *, network: networks.Custom | None = None) -> Model:
@@ -47,5 +50,16 @@ def load_with_any_of(path: str | os.PathLike[str], offered: Sequence[networks.Cu
 def export_model(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:
     """Writes a run's latest model to a file of its own, and returns the model's iteration."""
     header, variables = read_stored(source)
-    write_stored(out, header, variables)
+    if "iteration" not in header:
+        raise ZeroError(f"{source} is damaged: its header has no 'iteration'")
+    write_stored(out, header | {"exported": True}, variables)
     return header["iteration"]
+
+
+def was_exported(file: IO[bytes]) -> bool:
+    """Whether `export_model` wrote this. A run's own models don't say so."""
+    try:
+        _, header = next(files.arrays_in(file, holding="header"))
+        return json.loads(str(header))["exported"]
+    except Exception:
+        return False

@@ -48,7 +48,7 @@ def history():
     @jax.jit
     def store(replay, moves, rounds):
         replay, finished = WINDOW.append(replay, moves, rounds)
-        return replay, summary.tally(finished), summary.sample_game(finished)
+        return replay, summary.tally(finished), summary.sample_game(finished, replay.written)
 
     states, replay, rounds = new_games(GAME, SLOTS), None, []
     columns, open_games = [[] for _ in range(SLOTS)], [[] for _ in range(SLOTS)]
@@ -134,6 +134,17 @@ def test_a_window_of_games_holds_the_latest_of_each_slot():
             sum(n[-2:]) for n in lengths
         ]
     assert min(map(len, lengths)) > 4
+
+
+def test_a_window_that_began_late_holds_only_the_rows_that_it_was_given():
+    columns, append, replay = history()[1], jax.jit(WINDOW.append), None
+    for number in (10, 11):
+        rows = range(number * MOVES, (number + 1) * MOVES)
+        moves = stack([stack([column[row].move for column in columns]) for row in rows])
+        replay, _ = append(replay or WINDOW.empty(moves), moves, number)
+    finished = [sum(row.round_ended < 12 for row in column[10 * MOVES :]) for column in columns]
+    assert WINDOW.drawable(replay, np.int32(12)).tolist() == finished
+    assert len(set(finished)) > 2
 
 
 def test_each_finished_game_is_tallied_once():

@@ -119,6 +119,34 @@ def test_weights_that_are_not_finite_stop_the_run(run_dir, trained_run, monkeypa
     assert zero.load_model(run_dir).iteration == 6
 
 
+def test_a_loss_that_blows_up_but_stays_finite_stops_the_run(run_dir, trained_run, monkeypatch):
+    restore = trainer.Trainer.restore
+
+    def restore_spoiled(self, state):
+        weights = state.variables | {
+            "params": jax.tree.map(lambda x: x * 9, state.variables["params"])
+        }
+        restore(self, state.replace(variables=weights))
+
+    monkeypatch.setattr(trainer.Trainer, "restore", restore_spoiled)
+    with pytest.raises(zero.ZeroError, match=r"_loss rose to .* in iteration 7.*of iteration 6"):
+        zero.train_model(TINY.replace(iterations=9), run_dir)
+    assert contents(run_dir / "checkpoints") == contents(trained_run / "checkpoints")
+
+
+@pytest.mark.parametrize(("back", "is_missing"), [(1, False), (3, True)])
+def test_a_lost_round_leaves_a_smaller_window(back, is_missing, run_dir, capsys):
+    replay = RunDirectory(run_dir).replay
+    shard = replay.path(replay.shards()[-back])
+    shard.write_bytes(shard.read_bytes()[:999])
+    if is_missing:
+        shard.unlink()
+    for iterations in (7, 8):
+        zero.train_model(TINY.replace(iterations=iterations), run_dir)
+    assert capsys.readouterr().out.count("going on with a smaller window") == 1
+    assert len(metrics(run_dir)) == 8
+
+
 def test_a_runs_own_config_outranks_the_preset_that_it_came_from(trained_run, tmp_path):
     assert starting_config(trained_run, "smoke") == TINY.replace(iterations=6)
     assert starting_config(trained_run, "cpu") == PRESETS["cpu"]

@@ -123,6 +123,7 @@ class Reinforce(Task):
         )
         network = dataclasses.replace(self.opponents.network, heads=(POLICY_GRADIENT,))
         self.trainer = Trainer(Learner(network, config.learner), config.size, config.seed)
+        self.trainer.heaviest = config.size**2
         self.shapes, self.identity = {"learner": self.trainer.shapes}, self.trainer.identity()
         weights, count = self.trainer.shapes.variables, 2 * self.opponents.pairs
         games = Games(

@@ -2,9 +2,8 @@ import argparse
 import contextlib
 import json
 import sys
-from pathlib import Path
 
-from zero.cli import own_code
+from zero.cli import outputs, own_code
 from zero.cli.show import print_facts, read_and_warn
 from zero.engine import review_formats
 from zero.engine.engine import EngineConfig
@@ -13,7 +12,7 @@ from zero.errors import ZeroError
 from zero.go import Go
 from zero.models import load_model
 from zero.players import engine_of
-from zero.runtime import files, process, progress
+from zero.runtime import files, paths, process, progress
 
 _NO_BAR = contextlib.nullcontext(lambda: None)  # The table's rows show the progress.
 
@@ -38,12 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--komi", type=float, metavar="K", help="the komi to judge the game by [the record's]")
     add("--json", action="store_true", help="print the review as JSON")
     add("--sgf", metavar="OUT", help="also write the record, with the review in it, to this file")
+    outputs.add_flag(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     process.configure()
     record = read_and_warn(arguments.file)
-    out = None if arguments.sgf is None else _destination(arguments.sgf, arguments.file)
+    out = None if arguments.sgf is None else _destination(arguments)
     game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)
     model = load_model(arguments.model, network=own_code.load(arguments.network))
     model.require_size(game.size)
@@ -67,10 +67,8 @@ def run(arguments: argparse.Namespace) -> None:
         files.write_text(out, review_formats.annotate(record, moves, game.komi))
 
 
-def _destination(out: str, source: str) -> Path:
-    path = Path(out).expanduser()
-    if path.exists() and not path.is_file():
-        raise ZeroError(f"--sgf needs the name of a file, and {out!r} is not one")
-    if path.exists() and path.samefile(Path(source).expanduser()):
+def _destination(arguments: argparse.Namespace) -> paths.Path:
+    out = paths.local(arguments.sgf)
+    if out.exists() and out.samefile(paths.local(arguments.file)):
         raise ZeroError(f"--sgf {out} would overwrite the record itself; name another file")
-    return path.resolve()
+    return outputs.destination(arguments.sgf, arguments, review_formats.is_unedited_review)

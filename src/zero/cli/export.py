@@ -3,12 +3,12 @@
 import argparse
 
 from zero.alphago.system import AlphaGo
-from zero.cli import own_code
+from zero.cli import outputs, own_code
 from zero.cli.extras import needing
 from zero.errors import ZeroError
 from zero.go import Go
-from zero.models import export_model, load_model
-from zero.runtime import files, paths, process
+from zero.models import export_model, load_model, was_exported
+from zero.runtime import files, process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Zero's own file, or one that ONNX Runtime and others can run [%(default)s]",
     )
     add("--size", type=int, metavar="S", help="for onnx, the board's size [the model's]")
+    outputs.add_flag(parser)
     own_code.add_network(parser)
 
 
@@ -32,17 +33,20 @@ def run(arguments: argparse.Namespace) -> None:
         raise ZeroError(
             "--size is for --format onnx; Zero's own file keeps every size that it plays"
         )
-    iteration = export_model(arguments.run_dir, arguments.out)
+    iteration = export_model(
+        arguments.run_dir, outputs.destination(arguments.out, arguments, was_exported)
+    )
     print(f"Wrote the model of iteration {iteration} to {arguments.out}")
 
 
 def _export_onnx(arguments: argparse.Namespace) -> None:
     process.leave_accelerators()  # There the network would be traced in bfloat16.
     with needing("onnx"):
-        from zero.nets.onnx import as_onnx
+        from zero.nets.onnx import as_onnx, is_zeros
+    out = outputs.destination(arguments.out, arguments, is_zeros)
     model = load_model(arguments.run_dir, network=own_code.load(arguments.network))
     if isinstance(model, AlphaGo):
         raise ZeroError(f"{arguments.run_dir} has several networks, and ONNX holds one")
     size = Go(model.size if arguments.size is None else arguments.size).size
-    files.write_bytes(paths.locate(arguments.out), as_onnx(model, size))
+    files.write_bytes(out, as_onnx(model, size))
     print(f"Wrote the model for {size}x{size} to {arguments.out}")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from zero.cli import arms
+from zero.cli import arms, outputs
 from zero.cli.extras import needing
 from zero.errors import ZeroError
 from zero.runtime import files, paths, process
@@ -21,16 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the HTML file to write [report.html in the first run directory]",
     )
+    outputs.add_flag(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     with needing("web"):
-        from zero.web.report import report
+        from zero.web.report import is_report, report
     grouped = arms.given(arguments)
     if not (runs := [*arguments.runs, *(run for members in grouped.values() for run in members)]):
         raise ZeroError("name a run directory to report on")
     process.leave_accelerators()
     process.configure()
-    out = paths.locate(arguments.out) if arguments.out else paths.locate(runs[0]) / "report.html"
+    name = arguments.out or str(paths.locate(runs[0]) / "report.html")
+    out = outputs.destination(name, arguments, is_report)
     files.write_text(out, report(arguments.runs, grouped))
-    print(f"Wrote {out}")
+    print(f"Wrote {name}")

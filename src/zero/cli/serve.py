@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--host",
         default="127.0.0.1",
-        help="the address to listen on; the server has no login [%(default)s]",
+        help="the address to listen on; beyond loopback it asks for a token [%(default)s]",
     )
 
 

@@ -1,8 +1,9 @@
 """A review as a table, as JSON, or written into the record that it is about."""
 
 import re
+import zlib
 from collections.abc import Iterable
-from typing import Any
+from typing import IO, Any
 
 from pysgf import GoNode
 
@@ -52,7 +53,19 @@ def annotate(record: Record, moves: Iterable[MoveReview], komi: float) -> str:
         # Beside a node with setup stones, a variation would start from another position.
         if move.loss >= VARIATION_LOSS and node.parent and not has_setup(node):
             _add_variation(node.parent, move, size)
-    return sgf.tree_text(record.root)
+    record.root.clear_property("ZR")
+    text = sgf.tree_text(record.root)
+    return f"{_seal(text.encode()[2:]).decode()}{text[2:]}"
+
+
+def _seal(rest: bytes) -> bytes:
+    """How a review begins: with a private property that holds a checksum of the rest."""
+    return b"(;ZR[%08x]" % zlib.crc32(rest)
+
+
+def is_unedited_review(file: IO[bytes]) -> bool:
+    seal = file.read(len(_seal(b"")))
+    return seal.startswith(b"(;ZR[") and seal == _seal(file.read())
 
 
 def _comment(node: GoNode, text: str) -> None:

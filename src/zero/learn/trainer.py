@@ -19,14 +19,17 @@ from zero.runtime.metrics import Metrics
 
 # The host runs ahead of the devices. If it filled their queues, CPU devices could deadlock.
 _MOST_CALLS_AHEAD = 8
+# A network that knows nothing scores under 6 on each of these. Past the limit it has diverged.
+_WATCHED, _MOST_LOSS = ("policy_loss", "value_loss", "ownership_loss"), 100.0
 
 
 class DivergenceError(ZeroError):
-    """The loss or the weights are no longer finite."""
+    """The loss has blown up, or the weights are no longer finite."""
 
 
 class Trainer:
     state: LearnerState  # on the devices, once `restore` has been called
+    heaviest = 1.0  # the largest `Example.weight`
 
     def __init__(self, learner: Learner, size: int, seed: int) -> None:
         devices.share_of("learner.batch_size", learner.config.batch_size)
@@ -99,14 +102,20 @@ class Trainer:
             self.state, report = self.learner.learn(self.state, sources[at], *numbers, *looped)
             reports.append(report)
             jax.block_until_ready(reports[-_MOST_CALLS_AHEAD - 1 : -_MOST_CALLS_AHEAD])
+        # Random weights may start far worse than knowing nothing.
+        most = _MOST_LOSS * self.heaviest * (1 if self.steps else 100)
         self.steps += sum(steps)
         reports = devices.first(reports)
         if min(report.pop("is_finite") for report in reports) < 1:
             raise DivergenceError("the loss or the weights became non-finite")
-        return [
+        means = [
             mean_of(reports, [count * (at == source) for at, count in calls])
             for source in range(len(sources))
         ]
+        for metrics, name in itertools.product(means, _WATCHED):
+            if abs(metrics.get(name, 0)) > most:
+                raise DivergenceError(f"{name} rose to {metrics[name]:.2g}")
+        return means
 
     def teraflops(self, steps: int, evaluations: int = 0, size: int | None = None) -> float:
         """The network's work in so many steps and evaluations. A gradient counts as three."""

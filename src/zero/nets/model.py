@@ -12,7 +12,7 @@ import jax
 import numpy as np
 
 from zero.errors import ZeroError
-from zero.go import State
+from zero.go import Go, State
 from zero.go.position import Position
 from zero.nets.config import NetworkConfig
 from zero.nets.network import SOWN, Network, Variables
@@ -33,6 +33,16 @@ _IMPLIED_IN_VERSION_1 = {
     "liberties": False,
     "counts": False,
     "moves_ahead": 1,
+}
+
+_HEADER_KINDS: dict[str, Any] = {
+    "size": int,
+    "komi": int | float,
+    "iteration": int,
+    "custom_network": str | None,
+    "learned_from": list,
+    "parts": dict,
+    "search": dict,
 }
 
 Header = dict[str, Any]
@@ -121,6 +131,7 @@ def from_stored(
         model = Model(network, variables, header["size"], header["komi"], header["iteration"])
     except KeyError as error:
         raise ZeroError(f"{path} is damaged: its header has no {error}") from error
+    Go(model.size, model.komi)  # This refuses a board or a komi that can't be.
     process.configure()  # What follows starts JAX, and then it would be too late.
     network.check_weights(variables, model.size)
     if network.name and not network.has_same_weights(model.size, model.size + 1):
@@ -171,16 +182,28 @@ def read_stored(source: str | os.PathLike[str]) -> tuple[Header, Variables]:
             "`zero dataset --teacher`, and train on them with `zero supervised`"
         )
     path = _model_file(source)
-    arrays = files.read_arrays(path)
+    arrays = files.read_arrays(path, holding="header")
     try:
         header = json.loads(str(arrays["header"]))
         version = int(header["format_version"])
-    except (KeyError, ValueError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
         raise ZeroError(f"{path} is not a Zero model") from error
     files.check_version(path, version, FORMAT_VERSION)
     # A file of version 1 may hold what a module sowed, beside its weights.
     collections = arrays.get("variables", {})
+    if not all(map(_is_finite, jax.tree.leaves(collections))):
+        raise ZeroError(f"{path} is damaged: some of its weights are not finite numbers")
+    for name, kind in _HEADER_KINDS.items():
+        if name in header and not isinstance(header[name], kind):
+            raise ZeroError(f"{path} is damaged: its header's {name} is {header[name]!r:.40}")
     return header, {name: each for name, each in collections.items() if name not in SOWN}
+
+
+def _is_finite(weights: np.ndarray) -> bool:
+    # NumPy stores bfloat16 as plain bytes, which it can't judge.
+    return weights.dtype.kind == "V" or (
+        weights.dtype.kind in "biuf" and np.isfinite(weights).all()
+    )
 
 
 def _model_file(source: str | os.PathLike[str]) -> paths.Path:

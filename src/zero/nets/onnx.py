@@ -5,6 +5,7 @@ import json
 import logging
 import operator
 from collections.abc import Iterator
+from typing import IO
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +16,7 @@ from zero.errors import ZeroError
 from zero.nets.model import Model
 
 _OPSET = 21
+_PRODUCER = "zero export"
 _INPUTS = ("planes", "globals")
 
 
@@ -49,8 +51,14 @@ def as_onnx(model: Model, size: int) -> bytes:
         raise ZeroError(
             f"this network can't be converted for any batch: {type(error).__name__}: {cause}"
         ) from error
+    graph.producer_name = _PRODUCER
     graph.metadata_props.add(key="zero", value=json.dumps(model.header() | {"board": size}))
     return graph.SerializeToString()
+
+
+def is_zeros(file: IO[bytes]) -> bool:
+    """Whether `as_onnx` made this. The producer's name is a file's second field."""
+    return _PRODUCER.encode() in file.read(32)
 
 
 @contextlib.contextmanager

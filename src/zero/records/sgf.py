@@ -17,7 +17,13 @@ MAX_VARIATIONS = 1_000  # from one node; pysgf takes quadratic time to write the
 _CHARSET = re.compile(rb"CA\[([\w-]{1,40})\]")
 # Prose may come first, with parentheses of its own. The Nihon Ki-in omits the first semicolon.
 _GAME_START = re.compile(r"\A\s*+\(\s*+;|\(\s*+(;[\s;]*+[A-Za-z]++\s*+|[A-Z]{2})\[")
-_ROOT_START = re.compile(r"(?=\(\s*+;\s*+(?:GM|FF|SZ|CA|AP|EV|GN|DT|PB|PW|KM)\[)")
+_NEXT_START = re.compile(r"\(\s*+(;|[A-Z]{2}\[)")  # So that even a game that starts badly is seen.
+# A node is a game's root if it has one of the properties that describe a whole game.
+_OF_A_GAME = "GM|FF|SZ|CA|AP|ST|AN|BR|BT|CP|DT|EV|GC|GN|HA|KM|OT|PB|PC|PW|RE|RO|RU|SO|TM|US|WR|WT"
+_ROOT_START = re.compile(
+    rf"(?=\(\s*+;(?:\s*+[A-Z]++(?:\[[^\[\]]*+\])++){{0,8}}?\s*+(?:{_OF_A_GAME})\[)"
+)
+_BRACKET = re.compile(r"[()]|\[(?:[^\]\\]++|\\.)*+\]?", re.DOTALL)
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html|head|body|\?xml)", re.IGNORECASE)
 _VALUE = re.compile(r"\[((?:[^\]\\]++|\\.)*+)\]", re.DOTALL)
 _TOKEN = re.compile(r"\s*+(?:[();]|(\w++)((?:\s*+\[(?:[^\]\\]++|\\.)*+\])++))", re.DOTALL)
@@ -39,23 +45,39 @@ def parse_trees(data: bytes) -> Iterator[GoNode | ZeroError]:
     except ZeroError as error:
         yield error
         return
-    yield from _games_from(text, start)
+    for game, begins in _games_from(text, start):
+        if isinstance(game, ZeroError):
+            # After an error the parentheses are unreliable, so find later games by their roots.
+            first, *others = _ROOT_START.split(text[begins + 1 :])
+            yield game
+            for part in (first[_closing(text[begins] + first, 0) - 1 :], *others):
+                yield from (game for game, _ in _games_from(part, 0))
+            return
+        yield game
 
 
-def _games_from(text: str, offset: int) -> Iterator[GoNode | ZeroError]:
-    while start := _GAME_START.search(text, offset):
+def _games_from(text: str, offset: int) -> Iterator[tuple[GoNode | ZeroError, int]]:
+    """Each game, and the offset at which it begins."""
+    while start := _NEXT_START.search(text, offset):
         try:
             root, offset = _parse_game(text, start.start())
             if _ROOT_START.search(text, start.end(), offset):
                 _check_not_truncated(root)
         except ZeroError as error:
-            # After an error the parentheses are unreliable, so find later games by their roots.
-            _, *others = _ROOT_START.split(text[start.start() + 1 :])
-            yield error
-            for other in others:
-                yield from _games_from(other, 0)
-            return
-        yield root
+            yield error, start.start()
+            offset = _closing(text, start.start())
+        else:
+            yield root, start.start()
+
+
+def _closing(text: str, offset: int) -> int:
+    """The end of the parenthesis that opens at `offset`, whatever lies inside it."""
+    depth = 0
+    for bracket in _BRACKET.finditer(text, offset):
+        depth += {"(": 1, ")": -1}.get(bracket[0], 0)
+        if not depth:
+            return bracket.end()
+    return len(text)
 
 
 def _check_not_truncated(root: GoNode) -> None:

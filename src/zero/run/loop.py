@@ -79,7 +79,7 @@ class Loop:
     ) -> None:
         """Takes up the latest checkpoint, or else makes the first."""
         config, say = self.config, self.display.say
-        if found := self.storage.restore(warn=say):
+        if found := self.storage.restore():
             stored, self.counters = found
         with hosts.together():
             self.course = course.resumed(self.directory, config, self.counters)

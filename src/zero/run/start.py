@@ -65,7 +65,7 @@ def run_task(
         with hosts.together():
             if hosts.is_leader() and not files.exists(run.config):
                 stored_config.write(run, config, task.identity)
-        storage = Storage(run, config.model_interval, config.size)
+        storage = Storage(run, config.model_interval, config.size, display.say)
         stack.callback(storage.close)
         stop = stack.enter_context(deferred_stop())
         loop = Loop(Course(config), run, make_task, task, storage, display)

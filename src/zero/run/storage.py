@@ -63,8 +63,11 @@ class Counters:
 class Storage:
     """It needs the run's lock. The `write_` calls return at once; `check` raises their errors."""
 
-    def __init__(self, run: RunDirectory, model_interval: int, size: int) -> None:
+    def __init__(
+        self, run: RunDirectory, model_interval: int, size: int, warn: Callable[[str], None]
+    ) -> None:
         self._run = run
+        self._warn = warn
         self._model_interval = model_interval
         self._size = size
         self._background = Background(before_each=run.lock.confirm)
@@ -82,10 +85,10 @@ class Storage:
             self._rounds[size] = Rounds(self._run.other_replay(size), self._background)
         return self._rounds[size]
 
-    def restore(self, warn: Callable[[str], None]) -> tuple[State, Counters] | None:
+    def restore(self) -> tuple[State, Counters] | None:
         """The newest checkpoint that the leader can read, as nested dicts, or else None."""
         with hosts.together():
-            found = self._newest_readable(warn) if hosts.is_leader() else None
+            found = self._newest_readable() if hosts.is_leader() else None
         chosen = hosts.exchange(found and found[1].iteration)[0]
         if chosen is None:
             return None
@@ -98,7 +101,7 @@ class Storage:
         stored = migrations.checkpoint(self._checkpoints.restore(iteration), self._run, self._size)
         return stored, Counters.from_stored(stored.pop("counters"))
 
-    def _newest_readable(self, warn: Callable[[str], None]) -> tuple[State, Counters] | None:
+    def _newest_readable(self) -> tuple[State, Counters] | None:
         unreadable: dict[int, ZeroError] = {}
         for iteration in reversed(self._checkpoints.iterations()):
             try:
@@ -108,7 +111,7 @@ class Storage:
                 continue
             for newer, cause in unreadable.items():
                 self._run.lock.confirm()
-                warn(f"{cause}; going back to checkpoint {iteration}")
+                self._warn(f"{cause}; going back to checkpoint {iteration}")
                 self._checkpoints.set_aside(newer)
             return found
         if unreadable:
@@ -133,11 +136,20 @@ class Storage:
     def kept_rounds(
         self, size: int, numbers: range, games: int, like: Any
     ) -> Iterator[tuple[int, Any]]:
-        """Each number, with this host's share of that round of `games` slots."""
+        """Each number, with this host's share of that round of `games` slots.
+
+        A round that is missing or damaged on any host is None on all of them.
+        """
         for number in numbers:
+            columns, cause = None, None
             with hosts.together():
-                columns = migrations.round_columns(self._rounds_on(size).read(number, games))
-            yield number, trees.from_dicts(like, columns)
+                try:
+                    columns = migrations.round_columns(self._rounds_on(size).read(number, games))
+                except files.UnusableError as error:
+                    cause = str(error)[-hosts.MAX_ERROR_CHARACTERS :]
+            if cause := next(filter(None, hosts.exchange(cause)), None):
+                self._warn(f"{cause}; going on with a smaller window, of the rounds after it")
+            yield number, None if cause or not columns else trees.from_dicts(like, columns)
 
     def kept_weights(self, iteration: int) -> Variables:
         self.finish_writing()

@@ -22,6 +22,10 @@ LOCK = "lock"
 _PARTIAL_SUFFIX = ".partial"
 
 
+class UnusableError(ZeroError):
+    """A file is missing or damaged, so that trying again wouldn't help."""
+
+
 def exists(path: Path) -> bool:
     with accessing("read", path):
         return path.exists()
@@ -37,6 +41,17 @@ def listing(folder: Path) -> list[Path]:
 def read_bytes(path: Path) -> bytes:
     with accessing("read", path):
         return path.read_bytes()
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """For reading a part of it. A bucket's file is fetched whole, in one request."""
+    if not exists(path):
+        raise UnusableError(f"can't read {path}: No such file or directory")
+    with accessing("read", path):
+        file = io.BytesIO(path.read_bytes()) if in_bucket(path) else path.open("rb")
+    with file:
+        yield file
 
 
 def remove(path: Path) -> None:
@@ -154,14 +169,27 @@ def write_arrays(path: Path, tree: Any) -> None:
         np.savez(file, **traverse_util.flatten_dict(trees.to_dicts(tree), sep="/"))
 
 
-def read_arrays(path: Path) -> dict[str, Any]:
-    """Reads what `write_arrays` wrote, as nested dicts."""
-    contents = io.BytesIO(read_bytes(path))
-    try:
-        with np.lib.npyio.NpzFile(contents) as arrays:
-            return traverse_util.unflatten_dict(dict(arrays), sep="/")
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise ZeroError(f"{path} is damaged, or is not a file that Zero wrote") from error
+def read_arrays(path: Path, holding: str | None = None) -> dict[str, Any]:
+    """Reads what `write_arrays` wrote, as nested dicts. It must have the array `holding`."""
+    with opened(path) as file:
+        try:
+            return traverse_util.unflatten_dict(dict(arrays_in(file, holding)), sep="/")
+        except MemoryError:
+            raise
+        except Exception as error:  # Damage raises a dozen kinds, from zipfile, zlib and NumPy.
+            raise UnusableError(f"{path} is damaged, or is not a file that Zero wrote") from error
+
+
+def arrays_in(file: IO[bytes], holding: str | None = None) -> Iterator[tuple[str, np.ndarray]]:
+    """Each member is read to its end, since only then is its checksum compared."""
+    with zipfile.ZipFile(file) as archive:
+        if holding is not None:
+            archive.getinfo(f"{holding}.npy")
+        for name in archive.namelist():
+            yield (
+                name.removesuffix(".npy"),
+                np.lib.format.read_array(io.BytesIO(archive.read(name))),
+            )
 
 
 def check_version(path: Path, found: int, newest: int) -> None:

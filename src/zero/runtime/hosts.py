@@ -18,9 +18,7 @@ from zero.runtime import devices
 from zero.runtime.devices import Tree
 
 _MESSAGE_BYTES = 2048  # The length is fixed, so that one compiled program carries every message.
-_MAX_ERROR_CHARACTERS = (
-    340  # An error must fit a message, and JSON takes up to six bytes a character.
-)
+MAX_ERROR_CHARACTERS = 340  # It must fit a message, where a character takes up to six bytes.
 
 
 def count() -> int:
@@ -74,7 +72,7 @@ def together() -> Iterator[None]:
     try:
         yield
     except (ZeroError, OSError) as error:
-        exchange(str(error)[:_MAX_ERROR_CHARACTERS])
+        exchange(str(error)[:MAX_ERROR_CHARACTERS])
         raise ZeroError(str(error)) from error
     for host, cause in enumerate(exchange(None)):
         if cause is not None:

@@ -75,7 +75,8 @@ class Recorder:
         replay, finished = self.window.append(replay, moves, rounds)
         tally = jax.lax.all_gather(summary.tally(finished), devices.AXIS)
         fewest = jax.lax.pmin(self.window.drawable(replay, rounds + 1).sum(), devices.AXIS)
-        return replay, Stored(tally, summary.sample_game(finished), can_draw=fewest > 0)
+        sample = summary.sample_game(finished, replay.written)
+        return replay, Stored(tally, sample, can_draw=fewest > 0)
 
 
 class ReplaySource(struct.PyTreeNode):

@@ -26,6 +26,7 @@ class Board:
     replay: Replay  # on the devices
     _steps_owed = 0.0  # that the learner has yet to take for the positions played
     _can_draw = False
+    _last_lost = 0  # the latest round whose file was missing or damaged
 
     def __init__(self, config: TrainConfig, network: Network) -> None:
         """`config` is from `TrainConfig.on_board`."""
@@ -55,7 +56,8 @@ class Board:
         stored = self.store(moves, number)
         learner = self.config.learner
         self._steps_owed += int(stored.tally.positions.sum()) * learner.reuse / learner.batch_size
-        return counters.plus_round(self.size, self.window.rounds_held), stored
+        held = min(self.window.rounds_held, number - self._last_lost)
+        return counters.plus_round(self.size, held), stored
 
     def store(self, moves: Moves, number: int) -> Stored:
         """Adds the round of this number, counted from 1, to the window."""
@@ -96,7 +98,12 @@ class Board:
         held = counters.rounds_on(self.size)[-self.window.rounds_held :]
         games = self.config.selfplay.games
         for number, moves in storage.kept_rounds(self.size, held, games, like=self._round):
-            self.store(devices.shard(moves, axis=1), number)
+            if moves is not None:
+                self.store(devices.shard(moves, axis=1), number)
+            else:  # The games that run through the gap have lost their ends, so start after it.
+                del self.replay
+                self.replay, self._can_draw = devices.zeros(self._replay_shapes), False
+                self._last_lost = number
 
     def state(self) -> dict[str, Any]:
         return {"games": trees.to_dicts(hosts.gather(self.games)), "steps_owed": self._steps_owed}

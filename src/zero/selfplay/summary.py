@@ -66,10 +66,11 @@ def tally(finished: Finished) -> Tally:
     )
 
 
-def sample_game(finished: Finished) -> SampleGame:
-    """The first of those games to end."""
+def sample_game(finished: Finished, written: Array) -> SampleGame:
+    """The first of those games to end, of those whose start is among the latest `written` rows."""
     moves = finished.moves
-    ended = finished.is_new & moves.is_last
+    age = jnp.arange(len(moves.is_last), 0, -1)[:, None]
+    ended = finished.is_new & moves.is_last & (age + moves.position.moves <= written)
     row, slot = jnp.unravel_index(jnp.argmax(ended), ended.shape)
     last_move = moves.position.moves[row, slot]
     rows = row - last_move + jnp.arange(max_moves(moves.position.size))

@@ -91,7 +91,8 @@ class SelfPlay(Task):
     def _write_game(self, iteration: int, rounds: _Rounds) -> None:
         """The boards that finished games take turns to give the iteration's sample."""
         ended = [[each.sample for each in some if each.sample.length] for some in rounds.values()]
-        firsts = [samples[0] for samples in ended if samples]
+        if not (firsts := [samples[0] for samples in ended if samples]):
+            return  # Their openings were in rounds that have been lost.
         sample = firsts[iteration % len(firsts)]
         name, score = f"Zero, iteration {iteration}", float(sample.score)
         sgf = records.to_sgf(

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 
 from zero import records
@@ -27,7 +27,9 @@ Tab = Annotated[str, Query(max_length=64)]
 Json = dict[str, Any]
 
 
-def make_app(source: str, host: str, network: Custom | None = None) -> FastAPI:
+def make_app(
+    source: str, host: str, network: Custom | None = None, token: str | None = None
+) -> FastAPI:
     """`source` is a model. If it is a run, the page can also watch that."""
     thinker = thinking.Thinker(load_model(source, network=network))
     is_run = source != "default" and paths.locate(source).is_dir()
@@ -36,7 +38,9 @@ def make_app(source: str, host: str, network: Custom | None = None) -> FastAPI:
     @app.middleware("http")
     async def guarded(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Any:
         refusal = guard.refusal(request.headers, host)
-        response = _error(*refusal) if refusal else await answer(request)
+        response = (
+            _error(*refusal) if refusal else _sign_in(request, token) or await answer(request)
+        )
         response.headers.update(guard.HEADERS)
         return response
 
@@ -73,6 +77,20 @@ def make_app(source: str, host: str, network: Custom | None = None) -> FastAPI:
 
 def _error(status: int, cause: str) -> Response:
     return JSONResponse({"error": cause}, status)
+
+
+def _sign_in(request: Request, token: str | None) -> Response | None:
+    """None if the visitor may go on. The address with the token sets a cookie that holds it."""
+    if token is None:
+        return None
+    name = guard.cookie_name(token)
+    if guard.is_token(request.query_params.get("token", ""), token):
+        response = RedirectResponse("./", 303)  # This takes the token out of the address bar.
+        response.set_cookie(name, token, httponly=True, samesite="lax")
+        return response
+    if guard.is_token(request.cookies.get(name, ""), token):
+        return None
+    return _error(403, "open the address that `zero serve` printed, with its token")
 
 
 def _rules(thinker: thinking.Thinker) -> APIRouter:

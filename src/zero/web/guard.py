@@ -1,7 +1,9 @@
-"""What the server refuses before it reads a request. It has no login."""
+"""What the server refuses before it reads a request."""
 
 import contextlib
+import hashlib
 import ipaddress
+import secrets
 import socket
 from collections.abc import Mapping
 from urllib.parse import urlsplit
@@ -14,6 +16,20 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+
+
+def new_token(address: str) -> str | None:
+    """What a visitor must show to a server on this address, unless only this machine reaches it."""
+    return None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(24)
+
+
+def cookie_name(token: str) -> str:
+    """Servers on one machine share a browser's cookies, so each takes a name of its own."""
+    return f"zero-{hashlib.sha256(token.encode()).hexdigest()[:8]}"
+
+
+def is_token(shown: str, token: str) -> bool:
+    return secrets.compare_digest(shown.encode(errors="replace"), token.encode())
 
 
 def refusal(headers: Mapping[str, str], listening_on: str) -> tuple[int, str] | None:

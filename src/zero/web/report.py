@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import IO, Any
 
 import jinja2
 import numpy as np
@@ -138,6 +138,10 @@ def report(paths: Sequence[str], arms: Mapping[str, Sequence[str]] | None = None
         openings=[(run, models) for run in runs if (models := _openings(run))],
         settings={name: [str(run.config.get(name, "")) for run in runs] for name in names},
     )
+
+
+def is_report(file: IO[bytes]) -> bool:
+    return b"\n<title>Zero: " in file.read(256)
 
 
 def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:

@@ -8,6 +8,7 @@ import uvicorn
 
 from zero.errors import ZeroError
 from zero.networks import Custom
+from zero.web import guard
 from zero.web.app import make_app
 
 
@@ -19,7 +20,6 @@ class _Server(uvicorn.Server):
 
 def serve(model: str, host: str, port: int, network: Custom | None = None) -> None:
     """Serves until Ctrl-C or SIGTERM."""
-    app = make_app(model, host, network)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, port), family=family)
@@ -27,9 +27,9 @@ def serve(model: str, host: str, port: int, network: Custom | None = None) -> No
         cause = getattr(error, "strerror", error)
         raise ZeroError(f"can't listen on {host}, port {port}: {cause}") from error
     with listening:
-        name = f"[{host}]" if ":" in host else host
-        print(
-            f"Open http://{name}:{listening.getsockname()[1]} in a browser. Ctrl-C stops.",
-            flush=True,
-        )
+        address, port = listening.getsockname()[:2]
+        token = guard.new_token(address)
+        app = make_app(model, host, network, token)
+        name, query = f"[{host}]" if ":" in host else host, f"/?token={token}" if token else ""
+        print(f"Open http://{name}:{port}{query} in a browser. Ctrl-C stops.", flush=True)
         _Server(uvicorn.Config(app, log_level="warning")).run([listening])

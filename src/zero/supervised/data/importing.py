@@ -25,7 +25,7 @@ from zero.supervised.data.labelling import Teacher, label
 from zero.supervised.data.stored import Summary, Writer
 
 DEFAULT_HELD_OUT = 0.05
-_FILES_PER_TASK = 32
+_BYTES_PER_TASK, _BYTES_AHEAD = 2**16, 2**22  # of records, for one worker and for all
 _MAX_WORKERS = 8  # More wouldn't help, since one process replays all the games that they parse.
 
 Source = str | os.PathLike[str]
@@ -121,15 +121,30 @@ def _parsed(found: Iterator[sources.File | Skipped]) -> Iterator[Game | Skipped]
     """Parses files in worker processes, in order, with a bounded queue to limit the memory used."""
     workers = min(process.cores(), _MAX_WORKERS)
     ignore_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    waiting: collections.deque[concurrent.futures.Future] = collections.deque()
+    waiting: collections.deque[tuple[concurrent.futures.Future, int]] = collections.deque()
     # JAX's threads wouldn't survive a fork, and Python's own spawn would rerun a user's script.
     with loky.ProcessPoolExecutor(workers, initializer=ignore_ctrl_c) as pool:
-        while task := list(itertools.islice(found, _FILES_PER_TASK)):
-            waiting.append(pool.submit(parsing.parse_files, task))
-            if len(waiting) > 8 * workers:
-                yield from waiting.popleft().result()
+        for task, size in _tasks(found):
+            waiting.append((pool.submit(parsing.parse_files, task), size))
+            while len(waiting) > workers and sum(size for _, size in waiting) > _BYTES_AHEAD:
+                yield from waiting.popleft()[0].result()
         while waiting:
-            yield from waiting.popleft().result()
+            yield from waiting.popleft()[0].result()
+
+
+def _tasks(
+    found: Iterator[sources.File | Skipped],
+) -> Iterator[tuple[list[sources.File | Skipped], int]]:
+    """Groups of files, each with about the bytes that it takes."""
+    task, size = [], 0
+    for each in found:
+        task.append(each)
+        size += 500 + (len(each.contents) if isinstance(each, sources.File) else 0)
+        if size >= _BYTES_PER_TASK:
+            yield task, size
+            task, size = [], 0
+    if task:
+        yield task, size
 
 
 def _checked(games: Iterable[Game | Skipped]) -> Iterator[Game | Skipped]:
