@@ -23,7 +23,7 @@ ON_TPU := env -u TPU_SKIP_MDS_QUERY JAX_PLATFORMS=tpu,cpu
 
 .PHONY: help train tpu-train tpu-smoke tpu-status tpu-logs tpu-delete require-tpu
 .PHONY: test test-slow lint benchmark benchmark-search benchmark-selfplay
-.PHONY: check-rules check-kills check-tpu install
+.PHONY: check-rules check-kills check-tpu check-lowering install
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-19s %s\n", $$1, $$2 }' Makefile
@@ -81,6 +81,9 @@ benchmark-selfplay: $(VENV)/.installed-dev ## Time self-play beside pgx with sto
 check-tpu: $(VENV)/.installed-dev ## Compile the large presets for TPUs, with no TPU attached
 	$(INSTALL) '.[tpu]'
 	$(BIN)/pytest -s tests/diagnostics/check_tpu_presets.py
+
+check-lowering: $(VENV)/.installed ## Lower the large presets for a TPU and a GPU, with neither attached
+	$(BIN)/python -m zero.diagnostics.lowering
 
 check-rules: $(VENV)/.installed-dev ## Compare 100,000 positions with GNU Go
 	$(BIN)/pytest -s tests/go/test_against_gnugo.py --gnugo-positions 100000

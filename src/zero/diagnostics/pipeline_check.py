@@ -10,7 +10,6 @@ import numpy as np
 
 from zero.alphago import value_games
 from zero.alphago.config import AlphaGoConfig
-from zero.alphago.networks import build
 from zero.alphago.reinforce import Reinforce
 from zero.alphago.system import PARTS, AlphaGo
 from zero.diagnostics import chips
@@ -19,11 +18,13 @@ from zero.diagnostics.tpu_check import Report
 from zero.go import BLACK, Go
 from zero.nets.model import Model
 from zero.nets.network import Variables
+from zero.networks import build
 from zero.runtime import devices, process
 from zero.runtime.devices import Call
 from zero.search import driver
 from zero.search.result import SearchResult
 from zero.selfplay.games import new_games
+from zero.supervised.config import SupervisedConfig
 from zero.supervised.data.game import Game
 from zero.supervised.data.importing import write_dataset
 from zero.supervised.task import Supervised
@@ -47,17 +48,20 @@ def check(config: AlphaGoConfig, tpu: str) -> Report:
     return Report(target.name, len(absent), fits, peak, limit, memory)
 
 
+def supervised_programs(name: str, config: SupervisedConfig) -> Iterator[tuple[str, Call]]:
+    with tempfile.TemporaryDirectory() as folder:  # One game gives the shapes of any data set.
+        empty = np.zeros((2, config.size, config.size), bool)
+        game = Game("", empty, BLACK, config.komi, np.zeros(1, np.int16), 1, chosen=0)
+        write_dataset([game], Path(folder), held_out=0)
+        config = config.replace(data=folder, tested=0)
+        learn, replay = Supervised(config, build(config.network)).programs
+    yield f"{name}: replaying games", replay
+    yield f"{name}: learning", learn
+
+
 def programs(config: AlphaGoConfig) -> Iterator[tuple[str, Call]]:
     for stage in ("policy", "rollout", "tree", "value"):
-        with tempfile.TemporaryDirectory() as folder:  # One game gives the shapes of any data set.
-            empty = np.zeros((2, config.size, config.size), bool)
-            game = Game("", empty, BLACK, config.komi, np.zeros(1, np.int16), 1, chosen=0)
-            write_dataset([game], Path(folder), held_out=0)
-            run = config.supervised(stage, folder).replace(tested=0)
-            learn, replay = Supervised(run, build(run.network)).programs
-        yield f"{stage}: replaying games", replay
-        yield f"{stage}: learning", learn
-
+        yield from supervised_programs(stage, config.supervised(stage, ""))
     learn, play = Reinforce(config.reinforcing()).programs
     yield "reinforce: playing", play
     yield "reinforce: learning", learn

@@ -62,6 +62,7 @@ def _transform_kernel(kernel: Array, size: int) -> Array:
 
 
 @jax.jit
+@jax.named_scope("winograd")
 def _multiply(features: Array, kernels: Array) -> Array:
     a, b, _ = (matrix.astype(features.dtype) for matrix in _matrices(len(features)))
     points = len(b)

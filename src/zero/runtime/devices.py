@@ -27,6 +27,7 @@ Tree = TypeVar("Tree")
 
 
 _TARGET: contextvars.ContextVar[Sequence[Any] | None] = contextvars.ContextVar("to", default=None)
+_IMITATED: contextvars.ContextVar[str | None] = contextvars.ContextVar("as", default=None)
 
 
 @contextlib.contextmanager
@@ -39,9 +40,19 @@ def targeting(absent: Sequence[Any]) -> Iterator[None]:
         _TARGET.reset(token)
 
 
+@contextlib.contextmanager
+def imitating(platform: str) -> Iterator[None]:
+    """Programs made in this block take that platform's precision and paths, wherever they run."""
+    token = _IMITATED.set(platform)
+    try:
+        yield
+    finally:
+        _IMITATED.reset(token)
+
+
 def platform() -> str:
     absent = _TARGET.get()
-    return absent[0].platform if absent else jax.default_backend()
+    return _IMITATED.get() or (absent[0].platform if absent else jax.default_backend())
 
 
 def count() -> int:
@@ -75,7 +86,7 @@ def require_memory(needs: dict[str, int]) -> None:
     """Refuses work that can't fit. `needs` gives the bytes of each part, over all devices."""
     if _TARGET.get():
         return  # For absent devices, the compiler reports what doesn't fit.
-    if platform() == "cpu":
+    if jax.default_backend() == "cpu":
         limit = psutil.virtual_memory().available
     else:
         limit = sum(device.memory_stats()["bytes_limit"] for device in jax.local_devices())
@@ -122,12 +133,19 @@ class Call(NamedTuple):
 
     def lower(self) -> Any:
         """Once this is compiled, calls of the program with such arguments start at once."""
+        return self.program.lower(*self._arguments())
+
+    def lower_for(self, platform: str) -> Any:
+        """For a platform such as "tpu" or "cuda", whose compiler needn't be installed."""
+        return jax.jit(self.program).trace(*self._arguments()).lower(lowering_platforms=(platform,))
+
+    def _arguments(self) -> Any:
         local = _TARGET.get() or jax.local_devices()
 
         def on_each(one: Any) -> jax.ShapeDtypeStruct:
             return jax.ShapeDtypeStruct((len(local), *one.shape), one.dtype, sharding=_split(local))
 
-        return self.program.lower(*jax.tree.map(on_each, self.shapes))
+        return jax.tree.map(on_each, self.shapes)
 
 
 def device_key(key: Array) -> Array:

@@ -7,6 +7,7 @@ import jax
 import numpy as np
 
 from zero import go
+from zero.errors import ZeroError
 from zero.go import Go
 from zero.nets.network import Network, Variables
 from zero.run.storage import Counters, Storage
@@ -39,6 +40,11 @@ class Board:
         self._round = self.actor.round_shapes(slots)
         self._game_shapes = _new_games.eval_shape(game, slots)
         self._replay_shapes = jax.eval_shape(self.window.empty, self._round)
+        if devices.platform() != "cpu" and self._replay_shapes.ring.words.size >= 2**31:
+            raise ZeroError(
+                f"on {self.name}, a device's window would pass the 2^31 words that an accelerator "
+                "can index; lower replay.positions, or use more devices"
+            )
         self.source_shapes = ReplaySource(self.window, self._replay_shapes, NUMBER)
         self.window_bytes = devices.size_in_bytes(self._replay_shapes) * devices.count()
         self.tree_bytes = config.selfplay.games * tree_bytes(config.search, config.size)

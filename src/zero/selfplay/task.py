@@ -25,6 +25,7 @@ _Rounds = dict[Board, list[Stored]]  # those of one iteration
 
 
 class SelfPlay(Task):
+    VERBS = "playing", "learning", "storing"  # `programs` has these in turn, for every board.
     _tuner: Tuner | None  # if games may be resigned
     _gate: Gate | None  # if the settings have one
     _best: Variables | None  # the gate's best weights, on the devices
