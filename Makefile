@@ -13,7 +13,7 @@ export $(USER_TEXT)
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-LAUNCHER := python3 -m tpu
+LAUNCHER = $(or $(PYTHON),python3) -m tpu
 ZERO := $(BIN)/python -m tpu here $(BIN)/zero
 # Takes the default preset.
 TRAIN = $(ZERO) train --preset "$${PRESET:-$1}" --run-dir "$${RUN_DIR:-runs/$${PRESET:-$1}}"
@@ -115,4 +115,4 @@ TPU_DEVICES ?= /dev/accel[0-9]* /dev/vfio/[0-9]*
 require-tpu:
 	@test -n '$(wildcard $(TPU_DEVICES))' || { \
 		echo 'This machine has no TPU. Use `make train`, or name one to create: add TPU=zero' \
-		'ZONE=us-west4-a TYPE=v5e-8 RUN_DIR=gs://BUCKET/RUN' >&2; exit 1; }
+		'ZONE=us-west4-a TYPE=v5e-4 RUN_DIR=gs://BUCKET/RUN' >&2; exit 1; }

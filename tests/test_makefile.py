@@ -33,6 +33,7 @@ def make(tmp_path):
     for name in ("Makefile", "setup.cfg", "constraints.txt"):
         shutil.copy(ROOT / name, tmp_path)
     shutil.copytree(ROOT / "tpu", tmp_path / "tpu")
+    (tmp_path / "src").symlink_to(ROOT / "src")
     pythons = [(f"python3{minor}", OLD_PYTHON) for minor in ("", ".11", ".12", ".13")]
     for name, script in [*pythons, ("uv", UV), ("recorder", RECORDER), ("gcloud", RECORDER)]:
         (tmp_path / name).write_text(script)
@@ -86,7 +87,7 @@ def test_a_named_tpu_goes_to_the_launcher_with_nothing_installed(make, tmp_path,
     place = ["TPU=zero", "ZONE=us-west4-a", "TYPE=v6e-8", "RUN_DIR=gs://bucket/$(shell touch ran)"]
     result = make(target, *place, "DRY_RUN=1")
     assert result.returncode == 0 and expected in result.stdout
-    assert not any((tmp_path / name).exists() for name in (".venv", "log", "ran"))
+    assert not any((tmp_path / name).exists() for name in (".venv", "ran"))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 
-from tpu import settings, worker
+from tpu import precheck, settings, worker
 from tpu.bucket import Bucket
 from tpu.gcloud import Gcloud, GcloudError
 from tpu.job import Job
@@ -79,6 +79,9 @@ def delete() -> None:
 def _launch(job: Job) -> None:
     agreed = settings.switch("YES")
     machine = _named_machine()
+    if job.run_dir:
+        minutes = precheck.minutes_of(job, precheck.stored_config(job, machine.gcloud))
+        job = settings.with_time_for(job, minutes)
     if machine.gcloud.dry_run:
         return _dry_run(machine, job)
     requests = {request.name: request for request in machine.requests_in_zone()}

@@ -51,8 +51,22 @@ def _run(arguments: list[str], dry_run: bool) -> str:
     except subprocess.TimeoutExpired:
         raise GcloudError(f"gcloud gave no answer in {_TIMEOUT_SECONDS} seconds") from None
     if result.returncode:
-        raise GcloudError(f"gcloud failed: {_cause(result.stderr)}")
+        raise GcloudError(f"gcloud failed: {explained(_cause(result.stderr))}")
     return result.stdout
+
+
+def explained(error: str) -> str:
+    """Adds what to do about the refusals that a new project meets first."""
+    if "tpu.googleapis.com" in error and re.search(
+        "SERVICE_DISABLED|not enabled|not been used", error
+    ):
+        return f"{error} Enable the TPU API with `gcloud services enable tpu.googleapis.com`"
+    if re.search("quota", error, re.IGNORECASE) and re.search("serving", error, re.IGNORECASE):
+        return (
+            f"{error} A v5e of up to 8 chips counts against the project's serving quota, and a "
+            "larger one against its training quota: choose another TYPE, or ask for more"
+        )
+    return error
 
 
 def _cause(stderr: str) -> str:

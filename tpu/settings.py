@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import time
+from dataclasses import replace
 
 from tpu.job import RUNTIMES, Job, launcher_root, new_folder
 from tpu.messages import LaunchError
@@ -21,6 +22,14 @@ def training_job() -> Job:
         raise LaunchError("name the run directory with RUN_DIR, not in ARGS")
     arguments = ["train", "--preset", _variable("PRESET") or "tpu-9x9", "--run-dir", run_dir]
     return _job(arguments, run_dir, default_deadline="24h")
+
+
+def with_time_for(job: Job, minutes: float | None) -> Job:
+    """Puts off the default deadline for a run that needs longer, allowing for the queue."""
+    if _variable("DEADLINE") or minutes is None:
+        return job
+    needed = int(time.time() + 1.1 * 60 * minutes + 2 * _UNIT_SECONDS["h"])
+    return replace(job, deadline=max(job.deadline, needed))
 
 
 def smoke_job() -> Job:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 
 from tpu.bucket import Bucket
-from tpu.gcloud import GcloudError
+from tpu.gcloud import GcloudError, explained
 from tpu.job import ENDINGS, Job, Report
 from tpu.machine import Machine, Request
 from tpu.messages import LaunchError, say, utc
@@ -73,7 +73,7 @@ class Supervisor:
         elif request.state == "SUSPENDED":
             self._replace(f"{name} was preempted")
         elif request.state == "FAILED":
-            failure = f"Google couldn't provide {name}: {request.error}"
+            failure = f"Google couldn't provide {name}: {explained(request.error)}"
             if not self._job.is_relaunch:
                 raise _JobEnded(failure)
             self._replace(failure)

@@ -126,6 +126,16 @@ def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
     return changes
 
 
+def dotted(changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Undoes `nested`. A whole group may be given as its `Settings`."""
+    flat: dict[str, Any] = {}
+    for name, value in changes.items():
+        group = vars(value) if isinstance(value, Settings) else value
+        is_group = isinstance(group, Mapping)
+        flat |= dotted(group, f"{prefix}{name}.") if is_group else {prefix + name: value}
+    return flat
+
+
 def from_text(field: dataclasses.Field, text: str) -> Any:
     """A setting's value, as a flag or a stage writes it."""
     kind = kind_of(field)

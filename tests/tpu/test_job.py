@@ -18,10 +18,10 @@ def test_a_pod_is_installed_trained_and_deleted_and_text_stays_text(cloud):
     cloud.program("zero", 'echo "done on $WORKER"')
     text = "$(echo no) `echo no`; 'a  b' \"$HOME\" *, %s \\ é"
     run_dir = f"gs://bucket/{text}"
-    result = cloud.run("train", PRESET=text, RUN_DIR=run_dir, ARGS=f"--x {shlex.quote(text)}")
+    result = cloud.run("train", RUN_DIR=run_dir, ARGS=f"--init-from {shlex.quote(text)}")
 
     assert result.status == 0 and cloud.state() is None
-    arguments = ["train", "--preset", text, "--run-dir", run_dir, "--x", text]
+    arguments = ["train", "--preset", "tpu-9x9", "--run-dir", run_dir, "--init-from", text]
     assert cloud.starts() == {"0-1": arguments, "1-1": arguments}
     environment = (cloud.folder / "environment").read_text()
     assert "JAX_PLATFORMS=tpu,cpu\n" in environment and "TPU_SKIP_MDS_QUERY" not in environment

@@ -1,7 +1,9 @@
 """What happens before a TPU exists: checks, the question, the request and the dry run."""
 
 import shlex
+import shutil
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +39,47 @@ def test_bad_input_gets_one_line_before_any_call(cloud, variable, value):
     assert not cloud.calls()
 
 
+@pytest.mark.parametrize("dry_run", ["0", "1"])
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"PRESET": "tpu-19"}, "invalid choice: 'tpu-19'"),
+        ({"ARGS": "--minuets 5"}, "unrecognized arguments: --minuets"),
+        ({"ARGS": "--size 20"}, "size must be at most 19"),
+        ({"ARGS": "--selfplay.games 100"}, "selfplay.games is 100, which 8 chips"),
+        ({"ARGS": "--schedule '9 learner.batch_size=12'"}, "batch_size is 12, which 8 chips"),
+        ({"ARGS": "--new-stage"}, "there is no run in gs://bucket/run"),
+        ({"RUN_DIR": "gs://bucket/old"}, "preset is smoke, not tpu-9x9"),
+        ({"RUN_DIR": "gs://bucket/old", "PRESET": "smoke", "ARGS": "--size 7"}, "size is 3, not 7"),
+        ({"ARGS": "--branch-from gs://bucket/old"}, "preset is smoke, not tpu-9x9"),
+    ],
+)
+def test_a_command_that_cannot_work_is_refused_on_the_laptop(cloud, variables, cause, dry_run):
+    (old := cloud.folder / "buckets/bucket/old").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "samples/run-v2/config.json", old)
+    result = cloud.run("train", DRY_RUN=dry_run, **variables)
+    assert (result.status, result.err.count("\n")) == (1, 1)
+    assert cause in result.err
+    assert not cloud.calls(CREATE) and not cloud.calls("storage cp")
+
+
+def test_the_default_deadline_leaves_a_long_preset_its_time(cloud):
+    result = cloud.run("train", answer="n\n", YES="", PRESET="tpu-19x19")
+    assert "until 2030-03-20T00:34:40Z" in result.out  # 48 hours, a tenth more, and two
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ("API [tpu.googleapis.com] not enabled on project [1].", "gcloud services enable"),
+        ("Quota limit 'TPUV5sLitepodServingPerProjectPerZoneForTPUAPI' exceeded.", "serving quota"),
+    ],
+)
+def test_a_new_projects_refusals_are_explained(cloud, error, advice):
+    cloud.fail({CREATE: error})
+    assert advice in cloud.run("train").err
+
+
 def test_a_missing_gcloud_is_named(cloud, tmp_path):
     assert "gcloud isn't on PATH" in cloud.run("train", PATH=str(tmp_path / "empty")).err
 
@@ -52,7 +95,7 @@ def test_nothing_is_created_without_consent(cloud, answer, cause):
     assert result.status == 1 and cause in result.err
     for fact in ("my-project", "on-demand v5litepod-8", "until 2030-03-18T17:46:40Z"):
         assert fact in result.out
-    assert not cloud.calls(CREATE) and not cloud.calls("storage")
+    assert not cloud.calls(CREATE) and not cloud.calls("storage cp")
 
 
 @pytest.mark.parametrize(
@@ -118,8 +161,9 @@ def test_someone_elses_tpu_is_left_alone(cloud, command):
         ("delete", "get list cp cat delete"),
     ],
 )
-def test_a_dry_run_prints_each_command_and_runs_none(cloud, command, verbs):
+def test_a_dry_run_prints_each_command_and_changes_nothing(cloud, command, verbs):
     result = cloud.run(command, DRY_RUN="1", YES="")
     calls = [shlex.split(line) for line in result.out.splitlines() if line.startswith("gcloud ")]
     assert [call[4 if call[1] == "compute" else 2] for call in calls] == verbs.split()
-    assert result.status == 0 and not cloud.calls()
+    assert result.status == 0
+    assert len(cloud.calls()) == len(cloud.calls("config get") + cloud.calls("storage cat"))

@@ -36,6 +36,11 @@ def asked_for(
     if arguments.branch_from is not None and RunDirectory(source).read_config() is None:
         source = arguments.branch_from
     config = stored_config.to_change(source, kind, arguments.preset, preset, arguments.init_from)
+    return applied(arguments, config)
+
+
+def applied(arguments: argparse.Namespace, config: Config) -> tuple[Config, dict[str, Any]]:
+    """The same, once it is known which config the flags apply to."""
     given = flags.given(arguments, config)
     if not arguments.new_stage and arguments.branch_from is None:
         return config.replace(**nested(given)), {}

@@ -7,7 +7,7 @@ from zero.gtp.server import Server
 from zero.gtp.wire import standard_streams
 from zero.models import load_model
 from zero.players import engine_of
-from zero.runtime import process
+from zero.runtime import process, sharing
 
 _SWITCHES = ("capture_dead", "ponder")
 
@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
+        sharing.give_way(wire.notify)
         process.configure()
         model = load_model(arguments.model, network=own_code.load(arguments.network))
         Server(engine_of(model, config), wire).serve()

@@ -33,6 +33,8 @@ COMMANDS = {
 }
 # These import JAX only inside `run`, so that they can speak, or show their help, at once.
 _LONG_COMMANDS = ("train", "supervised", "alphago", "bench")
+# `zero gtp` gives way to a trainer too, but only once it knows where a notice may go.
+_BESIDE_A_TRAINER = ("dataset", "measure", "match", "rate", "show", "analyze")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,12 +51,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (ZeroError, OSError) as error:
-        # In one write, so that a library's threads can't print into the middle of it.
-        sys.stderr.write(" ".join(["zero:", *str(error).splitlines()]) + "\n")
+        _warn(str(error))
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return 0
+
+
+def _warn(text: str) -> None:
+    # In one write, so that a library's threads can't print into the middle of it.
+    sys.stderr.write(" ".join(["zero:", *text.splitlines()]) + "\n")
 
 
 def _dispatch(argv: list[str]) -> None:
@@ -75,4 +81,6 @@ def _dispatch(argv: list[str]) -> None:
         is_json = getattr(arguments, "json", False)
         print("Loading JAX.", file=sys.stderr if is_json else sys.stdout, flush=True)
     importlib.import_module("zero.runtime.process").quiet_idle_libtpu()
+    if argv[0] in _BESIDE_A_TRAINER:
+        importlib.import_module("zero.runtime.sharing").give_way(_warn)
     arguments.run(arguments)

@@ -4,15 +4,13 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from flax import traverse_util
-
 from zero.errors import ZeroError
 from zero.run import stored_config
 from zero.run.config import RunConfig
 from zero.run.stages import Stage
 from zero.run.storage import Counters
 from zero.runtime.run_directory import RunDirectory
-from zero.settings import differences
+from zero.settings import differences, dotted
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Course:
 
     def with_new_stage(self, changes: Mapping[str, Any], counters: Counters) -> "Course":
         """Adds a stage that begins now. A command that is given again adds nothing."""
-        asked = traverse_util.flatten_dict(dict(changes), sep=".")
+        asked = dotted(changes)
         now = self.settings(self.due(counters))
         changed = differences(now, now.after([Stage(counters.teraflops, asked)]))
         stage = Stage(counters.teraflops, {name: new for name, _, new in changed if name in asked})

@@ -14,7 +14,7 @@ from zero.run.course import Course
 from zero.run.loop import Loop, require_workable
 from zero.run.storage import Storage
 from zero.run.task import Task
-from zero.runtime import files, hosts, pod, process
+from zero.runtime import files, hosts, pod, process, sharing
 from zero.runtime.progress import Display
 from zero.runtime.run_directory import RunDirectory
 from zero.runtime.signals import deferred_stop
@@ -53,6 +53,7 @@ def run_task(
             if not exists:
                 require_workable(Course(config), make_task, begun=0)
         _require_one_config(config, new_stage, task.identity)
+        stack.enter_context(sharing.claimed())
         display = stack.enter_context(Display())
         stack.enter_context(run.lock.held(display.say))
         with hosts.together():
