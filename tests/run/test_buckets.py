@@ -120,7 +120,7 @@ def test_a_damaged_checkpoint_is_set_aside_without_a_rename(bucket):
 def test_commands_read_and_write_models_in_a_bucket(bucket, trained_run, tmp_path, capsys):
     url, model = bucket.upload(trained_run, "copy"), f"gs://{NAME}/exported.npz"
     assert main(["export", url, "--out", model]) == 0
-    assert bucket.objects["exported.npz"][1] == (trained_run / "models/000006.npz").read_bytes()
+    assert zero.load_model(model).digest() == zero.load_model(trained_run).digest()
     assert zero.load_model(model).iteration == zero.load_model(url).iteration == 6
     capsys.readouterr()
     assert main(["rate", f"{url}@4", "--games=8", f"--out={tmp_path}", "--json"]) == 0

@@ -1,6 +1,8 @@
 """A run that takes on a second board, grows its network and changes its batch."""
 
+import base64
 import collections
+import re
 
 import pytest
 from sgfmill import sgf
@@ -11,6 +13,7 @@ from zero import networks
 from zero.cli.main import main
 from zero.runtime.run_directory import RunDirectory
 from zero.selfplay.config import TrainConfig
+from zero.web.report import report
 
 LATER = "selfplay.sizes=3,3,4 network.channels=12 learner.batch_size=16 replay.positions=800"
 GROWING = TINY.replace(schedule=[f"2.5e-4 {LATER}"], iterations=9)
@@ -97,3 +100,14 @@ def test_a_board_that_is_left_out_keeps_its_games_for_later(grown_run, tmp_path,
     skipped = (tmp_path / "data/skipped.tsv").read_text().splitlines()
     causes = collections.Counter(line.split("\t")[1] for line in skipped if "4x4" in line)
     assert causes["began before the stored rounds"] == 0
+
+
+@pytest.mark.slow
+def test_the_report_names_the_stage_and_marks_it_in_the_charts(grown_run, trained_run):
+    def dotted_lines(page):
+        chart = base64.b64decode(re.search(r"base64,([^\"]+)", page)[1]).decode()
+        return chart.count("stroke-dasharray")
+
+    grown, plain = report([str(grown_run)]), report([str(trained_run)])
+    assert "Stage 2, from 0.00025 teraflops: selfplay.sizes=3,3,4, network.channels=12" in grown
+    assert (dotted_lines(grown), dotted_lines(plain)) == (1, 0)

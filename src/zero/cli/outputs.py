@@ -24,7 +24,7 @@ def destination(
     if not files.exists(path):
         return path
     if path.is_dir() or not (paths.in_bucket(path) or path.is_file()):
-        raise ZeroError(f"the output needs the name of a file, and {out!r} is not one")
+        raise ZeroError(f"can't write {out}: the output needs the name of a file")
     with files.opened(path) as file:
         is_empty = not file.read(1)  # as `mktemp` leaves it
         file.seek(0)
