@@ -6,12 +6,12 @@ from zero.errors import ZeroError
 from zero.runtime import pod
 
 HOST_SCRIPT = """
-import pathlib, sys, types
+import pathlib, sys
 import zero
 from zero.runtime import hosts, pod
 from zero.runtime.lock import Lock
 from zero.runtime.signals import Stop
-from zero.run import loop
+from zero.run import loop, start
 
 def fail_on_host_1():
     with hosts.together():
@@ -24,7 +24,7 @@ def lock_own_folders():
 
 def differ():
     config = zero.preset("smoke", seed=hosts.index())
-    loop._require_one_config(config, types.SimpleNamespace(identity={}))
+    start._require_one_config(config)
 
 with pod.joined():
     for mistake in fail_on_host_1, lock_own_folders, differ:
