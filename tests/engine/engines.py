@@ -3,7 +3,7 @@
 import functools
 
 import zero
-from zero.engine.engine import EngineConfig
+from zero.engine.config import EngineConfig
 from zero.players import engine_of
 
 _model = functools.cache(zero.load_model)

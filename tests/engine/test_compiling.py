@@ -51,7 +51,8 @@ def test_nothing_compiles_once_an_engine_is_ready_for_a_clock(compiled):
     model, finished = zero.load_model("default"), line_of(FINISHED)
     session = Session(NetworkEvaluator(model.network.predictor(model.variables)))
     engine = Engine(session, EngineConfig(simulations=48))
-    engine.compile(9)
+    engine.prepare_for_clock(9)
+    engine._count_seconds[9].result()
     compiled()
     assert engine.choose(finished.play(WHITE, 81), BLACK, 7.5) == 81
     engine.choose(Line.empty(9), BLACK, 7.5)

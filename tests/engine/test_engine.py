@@ -1,12 +1,15 @@
 """How the shipped model ends a game."""
 
 import math
+import time
 
 import numpy as np
 import pytest
 
 from tests.boards import FINISHED, action, line_of
 from tests.engine.engines import engine
+from zero.engine import levels
+from zero.engine.restrictions import Restrictions
 from zero.go import BLACK, WHITE
 from zero.go.line import Line
 
@@ -60,7 +63,10 @@ def test_for_a_strict_referee_it_captures_the_dead_before_passing():
 @pytest.mark.parametrize("seconds", [math.inf, 0])
 def test_an_early_pass_is_not_answered_even_with_no_time_to_count(seconds):
     line = Line.empty(9).play(BLACK, action("E5", 9)).play(WHITE, PASS)
-    assert engine().choose(line, BLACK, 7.5, seconds=seconds) not in (PASS, None)
+    assert engine().choose(line, BLACK, 7.5, deadline=time.monotonic() + seconds) not in (
+        PASS,
+        None,
+    )
 
 
 def test_it_resigns_only_after_three_hopeless_moves_and_only_if_allowed():
@@ -91,5 +97,28 @@ def test_it_never_repeats_a_board():
     line = Line.empty(9)
     for point in ["D5", "F6", "E6", "G5", "E4", "F4", "A1", "E5", "F5"]:
         line = line.play(line.to_play, action(point, 9))
-    allowed = np.isin(np.arange(82), [action("E5", 9), action("J9", 9)])
-    assert engine().choose(line, WHITE, 7.5, allowed=allowed) == action("J9", 9)
+    only = Restrictions.none(9).allowing(WHITE, [action("E5", 9), action("J9", 9)], depth=1)
+    assert engine().choose(line, WHITE, 7.5, restrictions=only) == action("J9", 9)
+
+
+def test_a_low_level_overlooks_a_distant_capture_more_often_than_a_near_one():
+    """Six white stones have one liberty, at A3. A beginner plays near the last move."""
+    start = line_of("""
+        . . . . . . . . .
+        . . . . . . O . .
+        . . . X . . . . .
+        X X X . . . O . .
+        O O O X . . . . .
+        O O O X . . O . .
+        . X X X . . . . .
+        . . . . . . . . .
+        . . . . . . . . .
+    """)
+
+    def captures(level, last):
+        player, line = engine(simulations=None, level=level), start.play(WHITE, action(last, 9))
+        seen = [levels.noticed(levels.LEVELS[level], line, player._chance) for _ in range(400)]
+        assert player.choose(line, BLACK, 7.5) != PASS
+        return np.mean([each[action("A3", 9)] for each in seen])
+
+    assert captures(3, "H8") < captures(3, "A2") / 2 < captures(7, "H8") == 1

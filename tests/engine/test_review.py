@@ -4,15 +4,18 @@ import pytest
 from sgfmill import sgf
 
 from tests.boards import action
-from zero.engine.engine import Engine, EngineConfig
+from zero.engine.config import EngineConfig
+from zero.engine.engine import Engine
 from zero.engine.evaluator import NetworkEvaluator
-from zero.engine.review import MoveReview, assessor, review
+from zero.engine.review import Assessment, MoveReview, assessor, review
 from zero.engine.review_formats import annotate, as_json, table_row
 from zero.engine.session import Session
 from zero.go import BLACK, WHITE, bitboard
 from zero.go.position import mover_sign
+from zero.go.rule_sets import CHINESE
 from zero.nets.prediction import Prediction
 from zero.records.record import parse_record
+from zero.records.terms import Terms
 from zero.search.config import DEEP_SEARCH
 
 
@@ -31,11 +34,12 @@ class Counter:
 
     def __call__(self, line, colour, komi):
         self.asked.append(line.moves)
-        return 0, 0.5 + (1 if colour == BLACK else -1) * (line.board.sum() - komi) / 20
+        lead = (1 if colour == BLACK else -1) * (line.board.sum() - komi)
+        return Assessment(0, 0.5 + lead / 20, lead)
 
 
 def reviewed(nodes, assess, komi=0):
-    return list(review(parse_record(f"(;SZ[5]{nodes})".encode()).line, komi, assess))
+    return list(review(parse_record(f"(;SZ[5]RU[NZ]{nodes})".encode()).line, komi, assess))
 
 
 def test_win_rates_are_blacks_after_each_move():
@@ -45,6 +49,7 @@ def test_win_rates_are_blacks_after_each_move():
     assert [move.action for move in moves] == [6, 12, 18, 25, 0]
     rates = [move.black_win_rate for move in moves]
     assert rates == pytest.approx([0.5, 0.55, 0.5, 0.65, 0.7], abs=1e-5)
+    assert [move.black_lead for move in moves] == [0, 1, 0, 3, 4]
     # No move lost a stone, and the stones that were set up are not White's fault.
     assert [move.loss for move in moves] == pytest.approx([0] * 5, abs=1e-5)
 
@@ -75,20 +80,21 @@ RECORD = (
     "(;SZ[5]CA[GB2312]PB[古力]XY[kept]C[a\\] [b];B[aa]C[Fine.]TR[aa]"
     "(;W[bb];C[Pause.];B[cc];W[];AB[ee]B[ed])(;W[dd]C[Or this.];B[de]))"
 ).encode("gbk")
+TERMS = Terms(5, 7.5, CHINESE, assumed=frozenset(["rules"]))
 MOVES = [
-    MoveReview(1, BLACK, 0, 0.5, 0, 0.0),
-    MoveReview(2, WHITE, 6, 0.75, 18, 0.25),  # The record has this variation already.
-    MoveReview(3, BLACK, 12, 0.25, 1, 0.5),
-    MoveReview(4, WHITE, 25, 0.26, 1, 0.01),
-    MoveReview(5, BLACK, 19, 0.0, 1, 0.26),
+    MoveReview(1, BLACK, 0, 0.5, None, 0, 0.0),
+    MoveReview(2, WHITE, 6, 0.75, None, 18, 0.25),  # The record has this variation already.
+    MoveReview(3, BLACK, 12, 0.25, None, 1, 0.5),
+    MoveReview(4, WHITE, 25, 0.26, None, 1, 0.01),
+    MoveReview(5, BLACK, 19, 0.0, None, 1, 0.26),
 ]
 
 
 def test_an_annotated_record_keeps_what_it_had():
-    game = sgf.Sgf_game.from_bytes(annotate(parse_record(RECORD), MOVES, 7.5).encode())
+    game = sgf.Sgf_game.from_bytes(annotate(parse_record(RECORD), MOVES, TERMS).encode())
     root, first, second, pause, third, fourth, fifth = game.get_main_sequence()
     assert (root.get("PB"), root.get("XY"), first.get("TR")) == ("古力", "kept", {(4, 0)})
-    assert root.get("C") == "a] [b\n\nZero: reviewed with komi 7.5."
+    assert root.get("C") == "a] [b\n\nZero: reviewed with komi 7.5 and Chinese rules."
     assert first.get("C") == "Fine.\n\nZero: Black's win rate is 50.0%. Best move."
     assert second.get("C") == "Zero: Black's win rate is 75.0%. Best was D2. White lost 25.0%."
     rates = [node.get("SBKV") for node in (first, second, third, fourth, fifth)]
@@ -99,11 +105,13 @@ def test_an_annotated_record_keeps_what_it_had():
 
 
 def test_a_second_review_replaces_the_first():
-    once = annotate(parse_record(RECORD), MOVES, 7.5)
-    assert annotate(parse_record(once.encode()), MOVES, 7.5) == once
+    once = annotate(parse_record(RECORD), MOVES, TERMS)
+    assert annotate(parse_record(once.encode()), MOVES, TERMS) == once
 
 
 def test_table_and_json():
     assert table_row(MOVES[1], 5).split() == ["2", "W", "B4", "75.0%", "D2", "25.0%"]
     row = {"number": 4, "colour": "W", "move": "pass", "black_win_rate": 0.26, "best_move": "B5"}
-    assert as_json(MOVES[3:4], 5, 7.5) == {"size": 5, "komi": 7.5, "moves": [row | {"loss": 0.01}]}
+    terms = {"size": 5, "komi": 7.5, "rules": "Chinese", "assumed": ["rules"]}
+    moves = [row | {"loss": 0.01, "black_lead": None}]
+    assert as_json(MOVES[3:4], TERMS) == terms | {"moves": moves}

@@ -9,6 +9,7 @@ import pytest
 
 from tests.boards import stack
 from zero.engine.evaluator import NetworkEvaluator
+from zero.engine.restrictions import Restrictions
 from zero.engine.session import Session
 from zero.go import BLACK, WHITE, bitboard
 from zero.go.line import Line
@@ -75,12 +76,12 @@ def test_a_session_that_forgets_searches_as_a_new_one_does(session):
 @pytest.mark.parametrize("count", [1, 8, 11, 16])
 def test_the_network_gives_each_leaf_its_own_result(count):
     positions = stack([position(*[CENTRE, 0][:: 1 if n % 3 else -1]) for n in range(16)])
-    evaluate = NetworkEvaluator(jax.tree_util.Partial(predict)).for_batch(
-        positions, count, np.uint32(0)
-    )
-    _, values, leads = evaluate(positions)
-    assert len(values) == 16
-    assert leads[:count].tolist() == [3 if n % 3 else -3 for n in range(count)]
+    batches = [(positions, 2), (positions, count)]
+    evaluators = NetworkEvaluator(jax.tree_util.Partial(predict)).for_batches(batches, np.uint32(0))
+    for evaluate, (_, wanted) in zip(evaluators, batches, strict=True):
+        _, values, leads = evaluate(positions)
+        assert len(values) == 16
+        assert leads[:wanted].tolist() == [3 if n % 3 else -3 for n in range(wanted)]
 
 
 def test_a_search_goes_on_beyond_its_nodes(session):
@@ -96,7 +97,7 @@ def test_a_deadline_that_has_passed_still_gives_a_move(session):
 
 def test_only_allowed_moves_are_searched(session):
     session.search(50, math.inf)
-    session.start(position(), symmetry_seed=0, allowed=np.arange(SIZE**2 + 1) < 2)
+    session.start(position(), 0, Restrictions.none(SIZE).allowing(BLACK, [0, 1], depth=1))
     session.search(50, math.inf)
     assert {each.action for each in session.candidates()} == {0, 1}
     assert not session.visits[2:].any()
@@ -123,7 +124,7 @@ def test_points_choose_between_equal_moves_but_stay_out_of_the_win_rate(colour, 
 
 def test_a_pass_that_ends_the_game_shows_the_count(session):
     line = Line.empty(SIZE).play(BLACK, 0).play(WHITE, 1).play(BLACK, 2).play(WHITE, SIZE**2)
-    only_pass = np.arange(SIZE**2 + 1) == SIZE**2
+    only_pass = Restrictions.none(SIZE).allowing(BLACK, [SIZE**2], depth=1)
     session.start(line.position(BLACK, komi=20.5, pass_ends_game=True), 0, only_pass)
     session.search(4, math.inf)
     (passing,) = session.candidates()

@@ -10,7 +10,8 @@ from tests.gnugo import ask_gnugo, needs_gnugo
 from zero.errors import ZeroError
 from zero.go import BLACK, WHITE
 from zero.go.diagram import diagram
-from zero.records.record import MAX_MOVES, parse_record, read_record, to_sgf
+from zero.records import to_sgf
+from zero.records.record import MAX_MOVES, parse_record, read_record
 from zero.records.sgf import (
     MAX_BYTES,
     MAX_NESTING,

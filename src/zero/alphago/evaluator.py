@@ -1,5 +1,6 @@
 """The 2016 system's networks and rollouts, as its search calls them. B is the batch."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import jax
@@ -35,9 +36,9 @@ class MixedEvaluator(struct.PyTreeNode):
     def __call__(self, positions: Position) -> tuple[Array, Array]:
         return self.prior(positions), self.value(positions)
 
-    def for_batch(self, positions: Position, count: int, symmetry_seed: np.uint32) -> Self:
+    def for_batches(self, batches: Sequence[Any], symmetry_seed: np.uint32) -> list[Any]:
         """For the engine. These networks run inside the tree's programs."""
-        return self.replace(symmetry_seed=symmetry_seed)
+        return [self.replace(symmetry_seed=symmetry_seed)] * len(batches)
 
     def prepare(self, positions: Position) -> Self:
         return self

@@ -3,10 +3,10 @@ import contextlib
 import json
 import sys
 
-from zero.cli import outputs, own_code
+from zero.cli import outputs, own_code, rules_flag
 from zero.cli.show import print_facts, read_and_warn
 from zero.engine import review_formats
-from zero.engine.engine import EngineConfig
+from zero.engine.config import EngineConfig
 from zero.engine.review import assessor, review
 from zero.errors import ZeroError
 from zero.go import Go
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="simulations for each position [%(default)s]",
     )
     add("--komi", type=float, metavar="K", help="the komi to judge the game by [the record's]")
+    rules_flag.add(parser, "the rules to judge the game by [the record's]")
     add("--json", action="store_true", help="print the review as JSON")
     add("--sgf", metavar="OUT", help="also write the record, with the review in it, to this file")
     outputs.add_flag(parser)
@@ -42,9 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     process.configure()
-    record = read_and_warn(arguments.file)
+    record = read_and_warn(arguments.file, arguments.rules)
     out = None if arguments.sgf is None else _destination(arguments)
-    game = Go(record.size, record.komi if arguments.komi is None else arguments.komi)
+    terms = record.terms
+    if arguments.komi is not None:
+        terms = terms._replace(komi=arguments.komi, assumed=terms.assumed - {"komi"})
+    game = Go(terms.size, terms.komi)  # This refuses a komi that can't be.
     model = load_model(arguments.model, network=own_code.load(arguments.network))
     model.require_size(game.size)
     engine = engine_of(model, EngineConfig(seed=0))
@@ -52,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     if sys.stderr.isatty():
         print(f"zero: compiling the search for {game.size}x{game.size}", file=sys.stderr)
     if not arguments.json:
-        print_facts(record, game.komi)
+        print_facts(record, terms)
         print(f"\n{review_formats.TABLE_HEADER}", flush=True)
     moves = []
     with progress.counter("moves", record.line.moves) if arguments.json else _NO_BAR as count:
@@ -62,9 +66,9 @@ def run(arguments: argparse.Namespace) -> None:
             if not arguments.json:
                 print(review_formats.table_row(move, game.size), flush=True)
     if arguments.json:
-        print(json.dumps(review_formats.as_json(moves, game.size, game.komi)))
+        print(json.dumps(review_formats.as_json(moves, terms)))
     if out:
-        files.write_text(out, review_formats.annotate(record, moves, game.komi))
+        files.write_text(out, review_formats.annotate(record, moves, terms))
 
 
 def _destination(arguments: argparse.Namespace) -> paths.Path:

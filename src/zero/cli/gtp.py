@@ -1,8 +1,9 @@
 import argparse
 import contextlib
 
-from zero.cli import flags, own_code
-from zero.engine.engine import EngineConfig
+from zero.cli import flags, gui_command, own_code, rules_flag
+from zero.engine.config import EngineConfig
+from zero.go.rule_sets import CHINESE
 from zero.gtp.server import Server
 from zero.gtp.wire import standard_streams
 from zero.models import load_model
@@ -21,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the run directory or model file that plays [%(default)s]",
     )
     own_code.add_network(parser)
+    rules_flag.add(parser, "the rules, until a controller or a record gives others [chinese]")
+    gui_command.add_flag(parser)
     flags.add_settings(parser, EngineConfig(), switches=_SWITCHES)
     add(
         "--verbose",
@@ -31,8 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     config = EngineConfig(**flags.changes(arguments, EngineConfig()))
+    if arguments.print_command:
+        return gui_command.show(arguments)
     with standard_streams(arguments.verbose) as wire, contextlib.suppress(BrokenPipeError):
         sharing.give_way(wire.notify)
         process.configure()
         model = load_model(arguments.model, network=own_code.load(arguments.network))
-        Server(engine_of(model, config), wire).serve()
+        Server(engine_of(model, config), wire, arguments.rules or CHINESE).serve()

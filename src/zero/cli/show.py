@@ -9,7 +9,9 @@ import numpy as np
 
 from zero.go.coordinates import vertex
 from zero.go.diagram import diagram
+from zero.go.rule_sets import RuleSet
 from zero.records.record import Record, read_record
+from zero.records.terms import Terms
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,24 +29,26 @@ def run(arguments: argparse.Namespace) -> None:
             for stone in (1, -1)
         )
         facts = {"size": line.size, "komi": record.komi, "moves": line.moves}
-        print(json.dumps(facts | {"black": black, "white": white}))
+        terms = {"rules": line.rules.name, "assumed": sorted(record.terms.assumed)}
+        print(json.dumps(facts | terms | {"black": black, "white": white}))
     else:
         print(diagram(line))
-        print_facts(record, record.komi)
+        print_facts(record, record.terms)
 
 
-def read_and_warn(path: str) -> Record:
-    record = read_record(path)
+def read_and_warn(path: str, rules: RuleSet | None = None) -> Record:
+    record = read_record(path, rules)
     for warning in record.warnings:
         print(f"zero: warning: {warning}", file=sys.stderr)
     return record
 
 
-def print_facts(record: Record, komi: float) -> None:
+def print_facts(record: Record, terms: Terms) -> None:
     text = (
         f"Black (X)  {record.black or 'unknown'}\n"
         f"White (O)  {record.white or 'unknown'}\n"
-        f"Komi       {komi:g}\n"
+        f"Komi       {terms.described('komi')}\n"
+        f"Rules      {terms.described('rules')}\n"
         f"Result     {record.result or 'unknown'}\n"
         f"Moves      {record.line.moves}"
     )

@@ -23,6 +23,9 @@ class Program:
         self.outputs: Any = lowered.out_info  # the shapes of its results
         self._compiled = _threads.submit(lowered.compile, process.search_options())
 
+    def wait(self) -> None:
+        self._compiled.result()
+
     def __call__(self, *arguments: Any) -> Any:
         return self._compiled.result()(*arguments)
 

@@ -1,69 +1,200 @@
 """The count at the end of a game between people: which stones are dead, and who owns what.
 
-Quick games are played out from the position, and a chain is dead if its points mostly go to the
-other side. No network takes part, so any model judges any board alike.
+Playouts and the network say who is likely to own each point. Where a fight is closed in, an
+exhaustive search overrules them.
 """
 
 import dataclasses
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy  # It imports `ndimage` on first use, which a first move doesn't need.
-from jax import Array
 
-from zero.engine import compiling
-from zero.go import bitboard, scoring
-from zero.go import position as rules
+from zero.engine import finishing, life, playouts
 from zero.go.line import Line
-from zero.go.position import BLACK, Position
+from zero.go.position import BLACK
+from zero.go.sketch import Sketch, around, flood, pack, parts, unpack
 
-_PLAYOUTS = 64
-_CAPTURE_LOGIT, _ESCAPE_LOGIT = 3.0, 2.0  # Other moves have 0.
-_LARGEST_SACRIFICE = 3  # Stones. Enough to kill most eye shapes, and too few to spoil most sekis.
-_SURE = 0.6  # The mean ownership from which a point is settled.
+_NETWORK_SHARE = 0.7  # of the ownership, beside the playouts'
+_SURE = 0.6  # The ownership from which a point is settled.
+_MOST_NEUTRAL = 0.25  # A game with a larger share of neutral points is far from its end.
 
 
-@dataclasses.dataclass(frozen=True)
+class Points(NamedTuple):
+    """Each side's total, without the komi or any compensation for a handicap."""
+
+    black: int
+    white: int
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
 class Count:
     """Each grid is [size, size]. Owners are 1 for Black and -1 for White."""
 
+    line: Line
     dead: np.ndarray  # bool
-    seki: np.ndarray  # bool: live stones beside a point that neither side can safely fill
-    area: np.ndarray  # owners, once the dead stones are gone
-    ownership: np.ndarray  # the mean owner at the end of the playouts
+    ownership: np.ndarray  # the expected owner
+
+    @functools.cached_property
+    def area(self) -> np.ndarray:
+        """The owners as the board stands, once the dead stones are gone."""
+        return self._area_of(self._sketch)
+
+    @functools.cached_property
+    def seki(self) -> np.ndarray:
+        """bool: living stones beside a point that neither side can safely fill."""
+        return unpack(self._in_seki, self.line.size) & (self.line.board != 0)
+
+    @functools.cached_property
+    def seki_liberties(self) -> np.ndarray:
+        """bool: the liberties of those stones that are left once every other point is filled."""
+        points = self._finished.liberties(self._in_seki) if self._in_seki else 0
+        return unpack(points, self.line.size)
 
     @property
     def unsettled(self) -> np.ndarray:
         return self.area * self.ownership < _SURE
 
+    @functools.cached_property
+    def owners(self) -> np.ndarray:
+        """Whose each point is by the line's rules. Under territory rules no living stone counts.
+
+        A game that ended in passes is counted as it stands. Any other is finished first.
+        """
+        if self.line.rules.all_stones_live:
+            return dataclasses.replace(self, dead=np.zeros_like(self.dead)).area
+        board = self._sketch if self.line.has_two_passes else self._finished
+        if not self.line.rules.counts_territory:
+            return self._area_of(board)
+        living = (board.own | board.other) & ~(self._dead & ~self._filled_in(board))
+        eyes_in_seki = flood(around(self._in_seki), board.empty | self._dead)
+        return self._area_of(board) * ~unpack(living | eyes_in_seki, self.line.size)
+
+    def points(self) -> Points:
+        black, white = (int(np.sum(self.owners == stone)) for stone in (1, -1))
+        if not self.line.rules.counts_territory:
+            return Points(black, white)
+        # A side's prisoners are the opponent's stones that were placed and don't live.
+        living, placed = self.line.board * ~self.dead, self.line.stones_placed()
+        lost = [total - int(np.sum(living == s)) for total, s in zip(placed, (1, -1), strict=True)]
+        return Points(black + lost[1], white + lost[0])
+
     def score(self, komi: float) -> float:
         """Black's lead in points."""
-        return round(int(self.area.sum()) - komi, 4)
+        black, white = self.points()
+        return round(black - white - komi - self.line.compensation(), 4)
 
-    def disputed(self, board: np.ndarray, points: list[int]) -> "Count":
-        """The count once each chain at these points has changed between dead and alive."""
-        dead = self.dead.copy()
-        for chain in chains(board):
-            dead[chain] ^= np.isin(np.flatnonzero(chain), points).sum() % 2 == 1
-        area = _area_without(dead, board)
-        return dataclasses.replace(self, dead=dead, area=area)
+    def disputed(self, points: Iterable[int]) -> "Count":
+        """The count after a change between dead and alive for the chain at each of the points."""
+        dead, clicks = self.dead.copy(), np.bincount(list(points), minlength=self.dead.size)
+        for chain in chains(self.line.board):
+            dead[chain] ^= clicks[np.flatnonzero(chain)].sum() % 2 == 1
+        return dataclasses.replace(self, dead=dead)
+
+    def killing_moves(self, stone: int) -> np.ndarray:
+        """bool: the moves by this colour that are known to keep the dead stones nearby dead."""
+        board, moves = Sketch.of(self.line.board, stone), 0
+        for chain in parts(self._dead, board.other):
+            moves |= life.killing_moves(board, chain)
+        return unpack(moves, self.line.size)
+
+    # The rest works on sketches, in which the line's side to move is `own`.
+
+    @property
+    def _mover(self) -> int:
+        return 1 if self.line.to_play == BLACK else -1
+
+    @functools.cached_property
+    def _sketch(self) -> Sketch:
+        return Sketch.of(self.line.board, self._mover)
+
+    @functools.cached_property
+    def _dead(self) -> int:
+        return pack(self.dead)
+
+    @functools.cached_property
+    def _is_near_the_end(self) -> bool:
+        neutral = finishing.neutral_points(self._sketch, self._dead)
+        return neutral.bit_count() <= _MOST_NEUTRAL * self.dead.size
+
+    @functools.cached_property
+    def _finished(self) -> Sketch:
+        if not self._is_near_the_end:
+            return self._sketch
+        own, other = (pack(self.ownership * stone > _SURE) for stone in (self._mover, -self._mover))
+        return finishing.finish(self._sketch, self._dead, (own, other))
+
+    @functools.cached_property
+    def _in_seki(self) -> int:
+        """Chains that share a point which stayed empty, and those that share an eye with them."""
+        if not self._is_near_the_end:
+            return 0
+        board = self._finished
+        dead = self._dead & ~self._filled_in(board)
+        own, other = board.own & ~dead, board.other & ~dead
+        shared = finishing.neutral_points(board, dead) & around(own) & around(other)
+        found = 0
+        for side, territory in zip((own, other), finishing.territories(board, dead), strict=True):
+            for group in parts(around(shared) & side, side | territory):
+                eyes = list(parts(group & territory, territory))
+                if len(eyes) < 2 and sum(eyes).bit_count() <= life.MOST_POINTS_OF_ONE_EYE:
+                    found |= group & side
+        return found
+
+    def _filled_in(self, board: Sketch) -> int:
+        """The points whose stone or emptiness differs from the line's."""
+        return board.own ^ self._sketch.own | board.other ^ self._sketch.other
+
+    def _area_of(self, board: Sketch) -> np.ndarray:
+        dead = self._dead & ~self._filled_in(board)
+        own, other = finishing.territories(board, dead)
+        grids = [
+            unpack(stones & ~dead | territory, self.line.size).astype(int)
+            for stones, territory in ((board.own, own), (board.other, other))
+        ]
+        return self._mover * (grids[0] - grids[1])
 
 
-def count(line: Line) -> Count:
-    position = line.position(BLACK, komi=0)
-    owners = np.asarray(compiling.program(_play_out, position)(position))  # [playouts, size, size]
-    ownership, board = owners.mean(axis=0), line.board
-    by_shared_point = scipy.ndimage.binary_dilation(
-        (board == 0) & ((owners == 0).mean(axis=0) > 0.5)
-    )
-    dead, seki = np.zeros((2, *board.shape), bool)
+def count(line: Line, predicted: np.ndarray | None = None) -> Count:
+    """`predicted` is a network's ownership, 1 for Black, if there is one."""
+    ownership = playouts.ownership(line.position(BLACK, komi=0))
+    if predicted is not None:
+        ownership += _NETWORK_SHARE * (predicted - ownership)
+    board, dead = line.board, np.zeros_like(ownership, bool)
     for chain in chains(board):
         dead[chain] = (ownership * board)[chain].mean() < 0
-        seki[chain] = by_shared_point[chain].any()
-    area = _area_without(dead, board)
-    return Count(dead, seki & ~dead, area, ownership)
+    for stone, stones, points, is_dead in _overruled(board, pack(dead)):
+        dead[unpack(stones, line.size)] = is_dead
+        ownership[unpack(points, line.size)] = -stone if is_dead else stone
+    return Count(line, dead, ownership)
+
+
+def _overruled(board: np.ndarray, dead: int) -> Iterator[tuple[int, int, int, bool]]:
+    """The chains whose fate the search changes: each one's colour, stones, points and fate.
+
+    Larger chains come first, because their fate decides that of the stones inside their eyes.
+    """
+    attackers = {stone: Sketch.of(board, -stone) for stone in (1, -1)}
+    found = [(s, c) for s, side in attackers.items() for c in parts(side.other, side.other)]
+    decided = 0
+    for stone, chain in sorted(found, key=lambda each: -each[1].bit_count()):
+        side = attackers[stone]
+        zone = life.zone_of(side, chain)
+        # The search takes the stones around the zone to be safe.
+        if chain & decided or not zone or around(zone) & ~zone & dead:
+            continue
+        if chain & dead and life.is_alive(side, chain):
+            dead &= ~chain
+            yield stone, chain, chain, False
+        elif life.is_dead(side, chain):
+            winners = flood(around(chain), side.own)
+            if winners & dead:
+                yield -stone, winners, winners, False
+            if not chain & dead:
+                yield stone, chain, chain | side.liberties(chain), True
+            dead, decided = (dead | chain) & ~winners, decided | winners
 
 
 def chains(board: np.ndarray) -> Iterator[np.ndarray]:
@@ -71,62 +202,3 @@ def chains(board: np.ndarray) -> Iterator[np.ndarray]:
     for stone in (1, -1):
         labels, number = scipy.ndimage.label(board == stone)
         yield from (labels == label for label in range(1, number + 1))
-
-
-def _area_without(dead: np.ndarray, board: np.ndarray) -> np.ndarray:
-    alive = np.where(dead, 0, board).astype(np.int32)
-    return np.asarray(compiling.program(_owners, alive)(alive), int)
-
-
-def _owners(board: Array) -> Array:
-    return scoring.ownership(scoring.areas(bitboard.pack(jnp.stack([board > 0, board < 0]))))
-
-
-def _play_out(position: Position) -> Array:
-    """The final owners in each playout. Each colour starts half of them."""
-    size = position.size
-    position = position.replace(ko=jnp.zeros_like(position.ko))
-    games = jax.vmap(lambda number: position.replace(to_play=number % 2))(jnp.arange(_PLAYOUTS))
-
-    def goes_on(carry: tuple[Position, Array, Array]) -> Array:
-        return jnp.any(carry[0].passes < 2) & (carry[2] < 3 * size * size)
-
-    def move(carry: tuple[Position, Array, Array]) -> tuple[Position, Array, Array]:
-        games, avoided, turn = carry
-        keys = jax.random.split(jax.random.key(turn), _PLAYOUTS)
-        return *jax.vmap(_try_move)(games, avoided, keys), turn + 1
-
-    avoided = jnp.zeros((_PLAYOUTS, 2, size), jnp.uint32)
-    games, _, _ = jax.lax.while_loop(goes_on, move, (games, avoided, jnp.int32(0)))
-    return jax.vmap(lambda stones: scoring.ownership(scoring.areas(stones)))(games.boards[:, 0])
-
-
-def _try_move(position: Position, avoided: Array, key: Array) -> tuple[Position, Array]:
-    """Plays a random move that fills no eye of the mover's, or passes if there is none.
-
-    A move that puts a large chain into atari is taken back, and joins the mover's `avoided`
-    points, uint32[2, size], until the next capture.
-    """
-    size, colour = position.size, position.to_play
-    own, other = rules.mover_first(position.boards[0], colour)
-    # An eye has nothing around it but friends that are in no danger.
-    points = bitboard.adjacent(
-        bitboard.complement(own & ~position.atari), rules.legal_points(position) & ~avoided[colour]
-    )
-    captures, escapes = bitboard.unpack(
-        bitboard.adjacent(jnp.stack([other, own]) & position.atari, points)
-    )
-    logits = _CAPTURE_LOGIT * captures + _ESCAPE_LOGIT * escapes
-    drawn = jax.random.categorical(
-        key, jnp.where(bitboard.unpack(points), logits, -jnp.inf).ravel()
-    )
-    action = jnp.where(jnp.any(points != 0), drawn, size * size)
-
-    after, stone = rules.play(position, action), bitboard.single(action, size)
-    has_captured = jnp.any(after.boards[0, 1 - colour] != other)
-    in_atari = bitboard.count(bitboard.flood(stone & after.atari, after.boards[0, colour]))
-    is_blunder = ~has_captured & (in_atari > _LARGEST_SACRIFICE)
-    avoided = avoided.at[colour].set(avoided[colour] | jnp.where(is_blunder, stone, 0))
-    stays = is_blunder | (position.passes >= 2)
-    after = jax.tree.map(lambda old, new: jnp.where(stays, old, new), position, after)
-    return after, jnp.where(has_captured, 0, avoided)

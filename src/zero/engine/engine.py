@@ -4,44 +4,33 @@ Self-play counts every stone as alive, so a model sees no reason to stop before 
 all that it can, and no harm in filling its own territory. Here a `Count` tells it when to pass.
 """
 
-import dataclasses
+import concurrent.futures
 import functools
 import math
 import time
 from collections.abc import Callable
 
 import numpy as np
-import scipy
 
+from zero.engine import levels
+from zero.engine.config import DEFAULT_SIMULATIONS, EngineConfig
 from zero.engine.count import Count, count
+from zero.engine.restrictions import Restrictions
 from zero.engine.session import MAX_VISITS, Candidate, Session
+from zero.engine.turn import NEARLY_OVER, Turn
 from zero.go.line import Line
-from zero.go.position import BLACK, WHITE, Position
-from zero.settings import Settings, setting
+from zero.go.position import BLACK, WHITE
 
-DEFAULT_SIMULATIONS = 1600
 _AS_GOOD = 0.1  # Moves whose values, from -1 to 1, are this close count as equally good.
-_NEARLY_OVER = 0.1  # The share of the board that may be unsettled at a pass.
+_CONTESTED = 0.5  # A point whose predicted ownership is weaker than this is worth a move.
 _RESIGN_AFTER = 3  # hopeless moves in a row
+_READING_SECONDS = 0.3  # that a count may spend on life and death, beside its playouts
+_SEARCH_SHARE = 0.8  # of a move's time. Up to two short searches may follow the main one.
 
+_preparer = concurrent.futures.ThreadPoolExecutor(1)
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class EngineConfig(Settings):
-    simulations: int | None = setting(
-        None,
-        f"simulations for each move [{DEFAULT_SIMULATIONS}, or as many as a clock allows]",
-        low=1,
-        high=MAX_VISITS,
-    )
-    seconds: float | None = setting(None, "the longest that one move may take, in seconds", low=0)
-    resign: float = setting(0.03, "resign below this win rate; 0 never resigns", low=0, high=1)
-    capture_dead: bool = setting(
-        False, "capture dead stones before passing, for a referee that uses Tromp-Taylor rules"
-    )
-    ponder: bool = setting(False, "search during the opponent's turn")
-    seed: int | None = setting(
-        None, "a random seed that makes games repeatable, unless a clock limits the search", low=0
-    )
+# Searches a line for a colour, among some moves if they are given, and returns the best.
+_ShortSearch = Callable[[Line, int, np.ndarray | None], Candidate]
 
 
 class Engine:
@@ -53,7 +42,7 @@ class Engine:
         self.session = session
         self.config = config
         self._chance = np.random.default_rng(config.seed)
-        self._count_seconds: dict[int, float] = {}  # for each board size that is compiled
+        self._count_seconds: dict[int, concurrent.futures.Future[float]] = {}  # by board size
         self.new_game()
 
     def new_game(self) -> None:
@@ -65,27 +54,48 @@ class Engine:
         self.session.prepare(size)
         Line.empty(size).play(BLACK, 0)  # This thread compiles the rules while the others work.
 
-    def compile(self, size: int) -> None:
-        """Compiles all that any move needs, so that a clock can run."""
+    def prepare_for_clock(self, size: int) -> None:
+        """Returns at once, and compiles in the background all that any later move needs."""
         if size not in self._count_seconds:
-            self.prepare(size)
-            line = Line.empty(size).play(BLACK, 0)
-            count(line).score(komi=0)
-            self.session.compile(self.position(line, WHITE, komi=0))
-            started = time.monotonic()
-            count(line)  # The emptiest board has the longest playouts.
-            self._count_seconds[size] = time.monotonic() - started
+            self._count_seconds[size] = _preparer.submit(self._time_a_count, size)
 
-    def position(self, line: Line, colour: int, komi: float, is_strict: bool = False) -> Position:
-        # A larger komi could not change the result, and might overflow the network's input.
-        most = line.size**2 + 0.5
-        return line.position(colour, min(most, max(-most, komi)), pass_ends_game=is_strict)
+    def _time_a_count(self, size: int) -> float:
+        programs, line = self.session.prepare(size), Line.empty(size).play(BLACK, 0)
+        self.count(line)
+        programs.wait()
+        started = time.monotonic()
+        self.count(line)  # The emptiest board has the longest playouts.
+        return time.monotonic() - started + _READING_SECONDS
+
+    def _seconds_to_count(self, size: int) -> float:
+        """0 if no clock was announced, and infinite while the count is being compiled."""
+        timing = self._count_seconds.get(size)
+        return 0 if timing is None else timing.result() if timing.done() else math.inf
+
+    def predicted_ownership(self, line: Line, colour: int, komi: float) -> np.ndarray | None:
+        """The network's, with 1 for Black, if it predicts any: float32[size, size]."""
+        owners = self.session.ownership(line.position(colour, komi))
+        return None if owners is None else owners if colour == BLACK else -owners
+
+    def ownership(self, line: Line, colour: int, komi: float) -> np.ndarray:
+        """The same, or else the count's."""
+        owners = self.predicted_ownership(line, colour, komi)
+        return count(line).ownership if owners is None else owners
+
+    def count(self, line: Line, komi: float = 7.5) -> Count:
+        return count(line, self.predicted_ownership(line, line.to_play, komi))
 
     def start(
-        self, line: Line, colour: int, komi: float, allowed: np.ndarray | None = None
+        self,
+        line: Line,
+        colour: int,
+        komi: float,
+        restrictions: Restrictions | None = None,
+        is_strict: bool = False,
     ) -> None:
         """Gives the session a new root. The caller then advances the search."""
-        self.session.start(self.position(line, colour, komi), self._symmetry_seed, allowed)
+        position = line.position(colour, komi, pass_ends_game=is_strict)
+        self.session.start(position, self._symmetry_seed, restrictions)
 
     def choose(
         self,
@@ -93,47 +103,60 @@ class Engine:
         colour: int,
         komi: float,
         *,
-        seconds: float = math.inf,
+        deadline: float = math.inf,
         capture_dead: bool = False,
-        allowed: np.ndarray | None = None,
+        restrictions: Restrictions | None = None,
         watch: Callable[[bool], None] = lambda is_final: None,
     ) -> int | None:
-        """Returns an action, or None to resign. `watch` follows each step of the main search."""
-        config, started = self.config, time.monotonic()
-        seconds = min(seconds, math.inf if config.seconds is None else config.seconds)
-        simulations = config.simulations or (
-            DEFAULT_SIMULATIONS if math.isinf(seconds) else MAX_VISITS
-        )
-        allowed = np.ones(line.size**2 + 1, bool) if allowed is None else allowed
-        turn = _Turn(line, colour, komi, allowed, capture_dead or config.capture_dead)
-        is_early = 4 * np.count_nonzero(line.board) < line.size**2 and not capture_dead
-        has_time_to_count = seconds > 2 * self._count_seconds.get(line.size, 0)
-        if has_time_to_count and (turn.opponent_passed or not is_early):
-            turn = dataclasses.replace(turn, count=count(line))
-        elif is_early:
-            turn = turn.without_pass()
-        else:  # With no time to count, the rules of self-play decide when to pass.
-            turn = dataclasses.replace(turn, is_strict=True)
+        """Returns an action, or None to resign.
 
-        # Up to two short searches may follow the main one.
-        deadline = started + seconds * (1 if turn.count is None else 0.8)
-        self.session.start(
-            self.position(line, colour, komi, turn.is_strict), self._symmetry_seed, turn.allowed
-        )
-        self.session.search(simulations, deadline, functools.partial(watch, False))
+        `deadline` is a `time.monotonic()`, and `watch` follows each step of the main search.
+        """
+        started, config = time.monotonic(), self.config
+        if config.seconds is not None:
+            deadline = min(deadline, started + config.seconds)
+        seconds, simulations = deadline - started, self._simulations(deadline)
+        asked = restrictions or Restrictions.none(line.size)
+        is_stone = np.arange(line.size**2 + 1) < line.size**2
+        is_strict = capture_dead or config.capture_dead or line.rules.all_stones_live
+        is_early = 4 * np.count_nonzero(line.board) < line.size**2 and not capture_dead
+        to_count = self._seconds_to_count(line.size) if math.isfinite(deadline) else 0
+        may_count = seconds > 2 * to_count and (line.has_passed(1 - colour) or not is_early)
+
+        considered = asked.keeping(colour, is_stone) if is_early and not may_count else asked
+        if config.level is not None:
+            self.session.forget()  # Visits that were kept would add to its strength.
+            seen = levels.noticed(levels.LEVELS[config.level], line, self._chance)
+            considered = considered.keeping(colour, seen)
+        # With no time to count, the rules of self-play decide when to pass.
+        self.start(line, colour, komi, considered, is_strict or not (may_count or is_early))
+        ends = started + (_SEARCH_SHARE * (seconds - to_count) if may_count else seconds)
+        self.session.search(simulations, ends, functools.partial(watch, False))
         watch(True)
         candidates = self.session.candidates()
-        if turn.count is None:
-            return self._varied(candidates) if line.moves < line.size // 2 else candidates[0].action
-        if self._resigns(turn, candidates[0]):
-            return None
+        best = candidates[0]
+        if not may_count:
+            return self._varied(candidates) if line.moves < line.size // 2 else best.action
+        if self._is_plainly_useful(line, colour, komi, best):
+            self._hopeless[colour] = []
+            return best.action
 
-        def short_search(line: Line, colour: int, allowed: np.ndarray | None = None) -> Candidate:
-            self.start(line, colour, komi, allowed)
+        def short_search(line: Line, mover: int, among: np.ndarray | None) -> Candidate:
+            self.start(line, mover, komi, None if among is None else asked.keeping(mover, among))
             self.session.search(max(1, simulations // 4), time.monotonic() + seconds / 12)
             return self.session.candidates()[0]
 
-        return self._late_move(turn, candidates[0], short_search)
+        turn = Turn(self.count(line, komi), colour, komi, is_strict)
+        if self._resigns(turn, best):
+            return None
+        return self._late_move(turn, best, asked.first_moves(colour), short_search)
+
+    def _simulations(self, deadline: float) -> int:
+        config = self.config
+        if config.simulations or config.level is None:
+            usual = DEFAULT_SIMULATIONS if math.isinf(deadline) else MAX_VISITS
+            return config.simulations or usual
+        return levels.LEVELS[config.level].simulations
 
     def _varied(self, candidates: list[Candidate]) -> int:
         """Draws by visits among the moves that are about as good as the best."""
@@ -146,91 +169,48 @@ class Engine:
         visits = np.array([each.visits for each in close])
         return close[self._chance.choice(len(close), p=visits / visits.sum())].action
 
-    def _resigns(self, turn: "_Turn", best: Candidate) -> bool:
+    def _is_plainly_useful(self, line: Line, colour: int, komi: float, best: Candidate) -> bool:
+        """Whether the game is so clearly going on that the time for a count can be saved."""
+        if line.has_passed(1 - colour) or best.action == line.size**2:
+            return False
+        owners = self.predicted_ownership(line, colour, komi)
+        if owners is None or best.win_rate < self.config.resign:
+            return False
+        return bool(np.mean(np.abs(owners) < _CONTESTED) > NEARLY_OVER)
+
+    def _resigns(self, turn: Turn, best: Candidate) -> bool:
         """Resigns only if the search and the count agree, and never in answer to a pass."""
-        moves = turn.line.moves
+        moves = turn.count.line.moves
         earlier = [number for number in self._hopeless[turn.colour] if number < moves]
         is_hopeless = best.win_rate < self.config.resign and turn.expected_lead() < 0
         self._hopeless[turn.colour] = [*earlier, moves] if is_hopeless else []
         return len(self._hopeless[turn.colour]) >= _RESIGN_AFTER and not turn.opponent_passed
 
     def _late_move(
-        self, turn: "_Turn", best: Candidate, short_search: Callable[..., Candidate]
+        self, turn: Turn, best: Candidate, allowed: np.ndarray, short_search: _ShortSearch
     ) -> int:
         """The best move, unless it is pointless and a useful move or a pass is as good."""
-        line, colour, passing = turn.line, turn.colour, turn.line.size**2
-        must_capture = turn.is_strict and turn.dead_opponents().any()
-        is_over = turn.allowed[passing] and turn.is_nearly_over() and not must_capture
+        line, colour = turn.count.line, turn.colour
+        passing, must_capture = line.size**2, turn.must_capture()
+        is_over = allowed[passing] and turn.is_nearly_over() and not must_capture
         # A pass must not give away a result that the search expects.
         may_pass = is_over and np.sign(turn.lead()) > best.value - 0.5
         if may_pass and turn.opponent_passed:
             return passing
-        useful = turn.useful_moves()
+        useful, spoils_a_seki = turn.useful_moves() & allowed, turn.spoils_a_seki()[best.action]
         is_mid_game = not (turn.opponent_passed or turn.is_nearly_over() or best.action == passing)
-        if useful[best.action] or is_mid_game:
+        if useful[best.action] or (is_mid_game and not spoils_a_seki):
             return best.action
         if useful.any():
             other = short_search(line, colour, useful)
-            is_forced = must_capture and best.action == passing
+            is_idle = best.action == passing or turn.own_area()[best.action]
+            is_forced = spoils_a_seki or (is_idle and (must_capture or not turn.is_nearly_over()))
             if useful[other.action] and (is_forced or other.value >= best.value - _AS_GOOD):
                 return other.action
-        if is_over and turn.opponent_passed and turn.own_area()[best.action]:
+        if spoils_a_seki or (is_over and turn.opponent_passed and turn.own_area()[best.action]):
             return passing  # A move inside its own area can't improve the count.
         if may_pass and best.action != passing:
-            reply = short_search(line.play(colour, passing), 1 - colour)
+            reply = short_search(line.play(colour, passing), 1 - colour, None)
             if -reply.value >= best.value - _AS_GOOD:
                 return passing
         return best.action
-
-
-@dataclasses.dataclass(frozen=True)
-class _Turn:
-    line: Line
-    colour: int
-    komi: float
-    allowed: np.ndarray  # bool[actions]
-    is_strict: bool  # whether the referee counts every stone as alive
-    count: Count | None = None
-
-    @property
-    def opponent_passed(self) -> bool:
-        return self.line.has_passed(1 - self.colour)
-
-    @property
-    def _sign(self) -> int:
-        return 1 if self.colour == BLACK else -1
-
-    @property
-    def _counted(self) -> Count:
-        assert self.count is not None
-        return self.count
-
-    def without_pass(self) -> "_Turn":
-        stones = np.append(self.allowed[:-1], False)
-        return dataclasses.replace(self, allowed=stones) if stones.any() else self
-
-    def lead(self) -> float:
-        """The mover's lead if the game were counted now."""
-        return self._sign * self._counted.score(self.komi)
-
-    def expected_lead(self) -> float:
-        return self._sign * (self._counted.ownership.sum() - self.komi)
-
-    def is_nearly_over(self) -> bool:
-        return (self._counted.unsettled & ~self._counted.seki).mean() <= _NEARLY_OVER
-
-    def dead_opponents(self) -> np.ndarray:
-        return self._counted.dead & (self.line.board == -self._sign)
-
-    def own_area(self) -> np.ndarray:
-        """The moves inside the mover's own area, bool[actions]."""
-        return np.append(self._counted.area == self._sign, False)
-
-    def useful_moves(self) -> np.ndarray:
-        """The moves that may still change the count, bool[actions]."""
-        counted = self._counted
-        is_shared = scipy.ndimage.binary_dilation(counted.seki) & (counted.area == 0)
-        points = counted.unsettled & ~is_shared
-        if self.is_strict:
-            points |= scipy.ndimage.binary_dilation(self.dead_opponents())
-        return np.append(points & (self.line.board == 0), False) & self.allowed

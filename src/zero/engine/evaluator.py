@@ -4,7 +4,7 @@ B is the positions, and A the actions.
 """
 
 import concurrent.futures
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import jax
@@ -24,6 +24,7 @@ from zero.search.evaluation import Evaluation, Evaluator, split_outputs
 
 # Takes B positions and the symmetry to see each under. It is a pytree that holds the weights.
 Predictor = Callable[[Position, Array], Prediction]
+Batch = tuple[Position, int]  # B positions, and how many of the first of them matter
 
 _HASHED = -1  # In the place of a symmetry: choose one from the position and the seed.
 _threads = concurrent.futures.ThreadPoolExecutor(process.cores())
@@ -32,11 +33,11 @@ _threads = concurrent.futures.ThreadPoolExecutor(process.cores())
 class EngineEvaluator(Protocol):
     """Gives the tree's programs an `Evaluator` for each batch, as a pytree that they can take."""
 
-    def for_batch(self, positions: Position, count: int, symmetry_seed: np.uint32) -> Evaluator:
-        """An evaluator of these B positions, of which only the first `count` matter."""
+    def for_batches(self, batches: Sequence[Batch], symmetry_seed: np.uint32) -> list[Evaluator]:
+        """An evaluator of each batch's positions."""
 
     def prepare(self, positions: Position) -> Evaluator:
-        """Starts any compiling of its own, and returns the shapes of what `for_batch` would."""
+        """Starts any compiling of its own, and returns the shapes of one such evaluator."""
 
     def ownership(self, position: Position) -> np.ndarray | None:
         """The predicted owner of each point, 1 for the side to move: float32[size, size]."""
@@ -45,20 +46,22 @@ class EngineEvaluator(Protocol):
 class NetworkEvaluator:
     """Runs the network outside the tree's programs, and hands them only its results."""
 
-    def __init__(self, predict: Predictor) -> None:
+    def __init__(self, predict: Predictor, trees: int = 1) -> None:
+        """`trees` are searched together."""
         self._predict = predict
         # A CPU gains nothing from a larger batch. Small ones waste less on a young tree, and each
         # of them can have a core.
-        self._batch = SYMMETRIES if devices.platform() == "cpu" else DEEP_SEARCH.leaves
+        self._batch = SYMMETRIES if devices.platform() == "cpu" else trees * DEEP_SEARCH.leaves
         self._programs: dict[int, compiling.Program] = {}  # by board size
 
     def prepare(self, positions: Position) -> Evaluator:
         results, _ = self._program(positions).outputs
         return jax.tree_util.Partial(_given, _with_batch(results, positions.moves.shape[0]))
 
-    def for_batch(self, positions: Position, count: int, symmetry_seed: np.uint32) -> Evaluator:
-        positions = jax.tree.map(np.asarray, positions)
-        rows, symmetries = np.arange(len(positions.moves)), np.full(self._batch, _HASHED)
+    def for_batches(self, batches: Sequence[Batch], symmetry_seed: np.uint32) -> list[Evaluator]:
+        wanted = [jax.tree.map(lambda x, n=n: np.asarray(x)[:n], batch) for batch, n in batches]
+        positions = jax.tree.map(lambda *parts: np.concatenate(parts), *wanted)
+        count, symmetries = len(positions.moves), np.full(self._batch, _HASHED)
 
         def evaluate(start: int) -> tuple[np.ndarray, ...]:
             part = np.minimum(start + np.arange(self._batch), count - 1)
@@ -67,7 +70,12 @@ class NetworkEvaluator:
 
         others = _threads.map(evaluate, range(self._batch, count, self._batch))
         results = jax.tree.map(lambda *parts: np.concatenate(parts), evaluate(0), *others)
-        return jax.tree_util.Partial(_given, take(results, np.minimum(rows, count - 1)))
+        ends = np.cumsum([n for _, n in batches])
+        rows = (
+            np.minimum(end - n + np.arange(len(batch.moves)), end - 1)
+            for (batch, n), end in zip(batches, ends, strict=True)
+        )
+        return [jax.tree_util.Partial(_given, take(results, each)) for each in rows]
 
     def ownership(self, position: Position) -> np.ndarray | None:
         """The mean over the eight symmetries."""

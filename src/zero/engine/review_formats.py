@@ -11,51 +11,67 @@ from zero.engine.review import MoveReview
 from zero.go.coordinates import COLOUR_LETTERS, COLOUR_NAMES, vertex
 from zero.records import sgf
 from zero.records.record import Record, has_setup, mover, point_text
+from zero.records.terms import Terms
 
-TABLE_HEADER = "Move  Played  Black wins  Best    Loss"
+TABLE_HEADER = "Move  Played  Black wins  Best    Loss  Black leads"
 VARIATION_LOSS = 0.05  # A smaller loss is within a short search's noise.
+_NO_LOSS = 0.005
 _SIGNATURE = "Zero: "
 
 
 def table_row(move: MoveReview, size: int) -> str:
     played = f"{COLOUR_LETTERS[move.colour]} {vertex(move.action, size)}"
     best = vertex(move.best_action, size)
-    return f"{move.number:4}  {played:6}  {move.black_win_rate:10.1%}  {best:4}  {move.loss:6.1%}"
+    row = f"{move.number:4}  {played:6}  {move.black_win_rate:10.1%}  {best:4}  {move.loss:6.1%}"
+    return row if move.black_lead is None else f"{row}  {move.black_lead:+z11.1f}"
 
 
-def as_json(moves: Iterable[MoveReview], size: int, komi: float) -> dict[str, Any]:
+def as_json(moves: Iterable[MoveReview], terms: Terms) -> dict[str, Any]:
     rows = [
         {
             "number": move.number,
             "colour": COLOUR_LETTERS[move.colour],
-            "move": vertex(move.action, size),
+            "move": vertex(move.action, terms.size),
             "black_win_rate": round(move.black_win_rate, 4),
-            "best_move": vertex(move.best_action, size),
+            "black_lead": None if move.black_lead is None else round(move.black_lead, 2),
+            "best_move": vertex(move.best_action, terms.size),
             "loss": round(move.loss, 4),
         }
         for move in moves
     ]
-    return {"size": size, "komi": komi, "moves": rows}
+    facts = {"size": terms.size, "komi": terms.komi, "rules": terms.rules.name}
+    return facts | {"assumed": sorted(terms.assumed), "moves": rows}
 
 
-def annotate(record: Record, moves: Iterable[MoveReview], komi: float) -> str:
+def annotate(record: Record, moves: Iterable[MoveReview], terms: Terms) -> str:
     """Adds the review to the record's own tree, and gives that as SGF."""
-    size = record.size
-    nodes = [node for node in sgf.main_line(record.root) if mover(node) is not None]
-    _comment(record.root, f"reviewed with komi {komi:g}.")
-    for node, move in zip(nodes, moves, strict=True):
-        node.set_property("SBKV", f"{100 * move.black_win_rate:.2f}")  # Sabaki draws its graph.
-        verdict = "Best move."
-        if move.action != move.best_action:
-            best, name = vertex(move.best_action, size), COLOUR_NAMES[move.colour]
-            verdict = f"Best was {best}. {name} lost {move.loss:.1%}."
-        _comment(node, f"Black's win rate is {move.black_win_rate:.1%}. {verdict}")
-        # Beside a node with setup stones, a variation would start from another position.
-        if move.loss >= VARIATION_LOSS and node.parent and not has_setup(node):
-            _add_variation(node.parent, move, size)
+    write_into(record.root, moves, terms)
     record.root.clear_property("ZR")
     text = sgf.tree_text(record.root)
     return f"{_seal(text.encode()[2:]).decode()}{text[2:]}"
+
+
+def write_into(root: GoNode, moves: Iterable[MoveReview], terms: Terms) -> None:
+    """The `moves` are the first of the main line's."""
+    nodes = [node for node in sgf.main_line(root) if mover(node) is not None]
+    _comment(root, f"reviewed with komi {terms.komi:g} and {terms.rules.name} rules.")
+    for node, move in zip(nodes, moves, strict=False):
+        node.set_property("SBKV", f"{100 * move.black_win_rate:.2f}")  # Sabaki draws its graph.
+        lead = "" if move.black_lead is None else f" Black's lead is {move.black_lead:+z.1f}."
+        standing = f"Black's win rate is {move.black_win_rate:.1%}."
+        _comment(node, f"{standing} {_verdict(move, terms.size)}{lead}")
+        # Beside a node with setup stones, a variation would start from another position.
+        if move.loss >= VARIATION_LOSS and node.parent and not has_setup(node):
+            _add_variation(node.parent, move, terms.size)
+
+
+def _verdict(move: MoveReview, size: int) -> str:
+    if move.action == move.best_action:
+        return "Best move."
+    if move.loss < _NO_LOSS:
+        return f"As good as {vertex(move.best_action, size)}."
+    best, name = vertex(move.best_action, size), COLOUR_NAMES[move.colour]
+    return f"Best was {best}. {name} lost {move.loss:.1%}."
 
 
 def _seal(rest: bytes) -> bytes:

@@ -4,18 +4,21 @@ The tree outlives each position: whatever it knows beneath the next one is kept.
 """
 
 import math
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
 from zero.engine.evaluator import EngineEvaluator
+from zero.engine.restrictions import Restrictions
 from zero.engine.tree_programs import Counts, TreePrograms
 from zero.go.position import Position
 from zero.search.config import DEEP_SEARCH, SearchConfig
 from zero.search.growing import Search
+from zero.search.simulation import Selection
 from zero.search.tree import NONE
 
 NODES = 32_768  # 260 MB on 19x19
@@ -44,44 +47,43 @@ class Session:
     ) -> None:
         self._evaluator, self._nodes, self._config = evaluator, nodes, config
         self._programs: dict[int, TreePrograms] = {}  # by board size
+        self._preparing = threading.Lock()
         self._search: Search | None = None
         self._size = 0  # of the board that is being searched
         self._symmetry_seed = np.uint32(0)
         self._forgets = True
+        self._barred_until = np.zeros(0, np.int32)  # as `TreePrograms.back_up` takes it
         self._nodes_used = 0
         self.visits = np.zeros(0, np.int32)  # of the root's moves, [A]
 
     def prepare(self, size: int) -> TreePrograms:
         """Starts to compile what a first move on this board needs, and doesn't wait for it."""
-        if size not in self._programs:
-            self._programs[size] = TreePrograms(self._evaluator, size, self._nodes, self._config)
-        return self._programs[size]
-
-    def compile(self, position: Position) -> None:
-        """Runs each program once, so that none has to compile while a clock runs."""
-        self.start(position, symmetry_seed=0)
-        self.advance()
-        self._prune()
-        self.candidates()
-        self.forget()
+        with self._preparing:
+            if size not in self._programs:
+                programs = TreePrograms(self._evaluator, size, self._nodes, self._config)
+                self._programs[size] = programs
+            return self._programs[size]
 
     def start(
-        self, position: Position, symmetry_seed: int, allowed: np.ndarray | None = None
+        self, position: Position, symmetry_seed: int, restrictions: Restrictions | None = None
     ) -> None:
         """Makes `position` the root.
 
-        `symmetry_seed` decides the symmetry under which each leaf is evaluated. `allowed`,
-        bool[A], restricts the first move.
+        `symmetry_seed` decides the symmetry under which each leaf is evaluated.
         """
         programs = self.prepare(position.size)
         search, self._search = self._search, None
         if search is None or position.size != self._size:
             search, self._size, self._forgets = programs.blank_search(), position.size, True
         self._symmetry_seed = np.uint32(symmetry_seed)
-        if allowed is None:
-            allowed = np.ones(position.size**2 + 1, bool)
+        restrictions = restrictions or Restrictions.none(position.size)
+        allowed, depths = restrictions.first_moves(int(position.to_play)), restrictions.depths
+        barred_until = np.where(depths > 1, position.moves + depths, 0).astype(np.int32)
+        # The nodes that are kept were searched under the old restrictions.
+        self._forgets |= not np.array_equal(barred_until, self._barred_until)
+        self._barred_until = barred_until
         root = jax.tree.map(lambda array: np.asarray(array)[None], position)
-        evaluate = self._evaluator.for_batch(root, 1, self._symmetry_seed)
+        (evaluate,) = self._evaluator.for_batches([(root, 1)], self._symmetry_seed)
         self._keep(*programs.reroot(search, evaluate, root, allowed[None], np.bool(self._forgets)))
         self._forgets = False
 
@@ -91,16 +93,30 @@ class Session:
 
     def advance(self, most: float = math.inf, fewest: int = 1) -> int:
         """Takes one step of the search, and returns the number of simulations in it."""
-        programs, leaves = self._programs[self._size], self._config.leaves
-        if self._nodes_used + leaves > self._nodes:
-            self._prune()
+        return self.advance_together([self], [most], fewest)[0]
+
+    @staticmethod
+    def advance_together(
+        sessions: Sequence["Session"], most: Sequence[float], fewest: int = 1
+    ) -> list[int]:
+        """A step of each, with all their leaves in one batch. They share a network and a size."""
+        counts = [each._step_size(n, fewest) for each, n in zip(sessions, most, strict=True)]
+        selected = [each._select(count) for each, count in zip(sessions, counts, strict=True)]
+        batches = [(s.leaves.positions, n) for (_, s), n in zip(selected, counts, strict=True)]
+        evaluators = sessions[0]._evaluator.for_batches(batches, sessions[0]._symmetry_seed)
+        for each, (search, selection), evaluate in zip(sessions, selected, evaluators, strict=True):
+            back_up = each._programs[each._size].back_up
+            each._keep(*back_up(search, evaluate, selection, each._barred_until))
+        return counts
+
+    def _step_size(self, most: float, fewest: int) -> int:
         # The simulations of a step can't learn from each other, so a young tree takes few at once.
-        simulations = int(min(most, leaves, max(fewest, 1 + self.visits.sum() // 8)))
-        search, selection = programs.select(self._take(), np.int32(simulations))
-        positions = selection.leaves.positions
-        evaluate = self._evaluator.for_batch(positions, simulations, self._symmetry_seed)
-        self._keep(*programs.back_up(search, evaluate, selection))
-        return simulations
+        return int(min(most, self._config.leaves, max(fewest, 1 + self.visits.sum() // 8)))
+
+    def _select(self, simulations: int) -> tuple[Search, Selection]:
+        if self._nodes_used + self._config.leaves > self._nodes:
+            self._prune()
+        return self._programs[self._size].select(self._take(), np.int32(simulations))
 
     def search(
         self, simulations: float, deadline: float, after_step: Callable[[], None] = lambda: None

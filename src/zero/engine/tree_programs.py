@@ -55,7 +55,8 @@ class TreePrograms:
         self.select = program(_select, search, np.int32(0))
         selection = self.select.outputs[1]
         for_leaves = evaluator.prepare(selection.leaves.positions)
-        self.back_up = program(_back_up, search, for_leaves, selection)
+        barred_until = np.zeros((2, size**2 + 1), np.int32)
+        self.back_up = program(_back_up, search, for_leaves, selection, barred_until)
         allowed = np.ones((1, size**2 + 1), bool)
         self.reroot = program(_reroot, search, for_root, root, allowed, np.False_)
         self.summarise = program(_summarise, search, in_place=False)
@@ -64,6 +65,11 @@ class TreePrograms:
     def prune(self) -> compiling.Program:
         """Compiled on first use, because most games never fill the tree."""
         return compiling.program(_prune, self._shapes, in_place=True)
+
+    def wait(self) -> None:
+        """Until all of them are compiled."""
+        for program in (self.select, self.back_up, self.reroot, self.summarise, self.prune):
+            program.wait()
 
     def blank_search(self) -> Search:
         """Memory for a tree. It becomes one when `reroot` is told to forget what it holds."""
@@ -102,9 +108,16 @@ def _select(search: Search, simulations: Array, config: SearchConfig) -> tuple[S
 
 
 def _back_up(
-    search: Search, evaluate: Evaluator, selection: Selection, config: SearchConfig
+    search: Search,
+    evaluate: Evaluator,
+    selection: Selection,
+    barred_until: Array,
+    config: SearchConfig,
 ) -> tuple[Search, Counts]:
-    return _counted(growing.evaluate_and_back_up(evaluate, search, config, selection))
+    """`barred_until`, int32[2, A], is the number of moves from which a colour may play a point."""
+    leaves = selection.leaves.positions
+    allowed = leaves.moves[:, None] >= barred_until[leaves.to_play]
+    return _counted(growing.evaluate_and_back_up(evaluate, search, config, selection, allowed))
 
 
 def _prune(search: Search) -> tuple[Search, Counts]:

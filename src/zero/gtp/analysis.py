@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from zero.engine.restrictions import Restrictions
 from zero.engine.session import Candidate
 from zero.go.coordinates import vertex
 from zero.gtp.words import Words, vertex_of
@@ -25,7 +26,7 @@ class Analysis:
     is_kata: bool
     size: int
     colour: int
-    allowed: np.ndarray  # bool[actions]: first moves
+    restrictions: Restrictions
     interval: float = 1.0  # seconds
     fewest_moves: int = 0
     most_moves: int | None = None
@@ -36,7 +37,7 @@ class Analysis:
         """`[colour] [interval] [key value]...`"""
         has_colour = words.peek().lower() in ("b", "w", "black", "white")
         colour = words.colour() if has_colour else to_play
-        analysis = cls(is_kata, size, colour, np.ones(size * size + 1, bool))
+        analysis = cls(is_kata, size, colour, Restrictions.none(size))
         if re.match("[0-9]", words.peek()):
             analysis._read("interval", words)
         keys = _LZ_KEYS + (_KATA_SWITCHES if is_kata else ())
@@ -54,8 +55,8 @@ class Analysis:
         elif key in ("allow", "avoid"):
             colour, vertices = words.colour(), words.word("a list of vertices").split(",")
             named = [vertex_of(word, self.size) for word in vertices if word not in ("", "resign")]
-            if words.integer("the depth") and colour == self.colour:
-                self.allowed &= np.isin(np.arange(len(self.allowed)), named, invert=key == "avoid")
+            restrict = Restrictions.allowing if key == "allow" else Restrictions.avoiding
+            self.restrictions = restrict(self.restrictions, colour, named, words.integer("a depth"))
         elif words.choice(key, ("true", "false")) == "true":
             self.switches.add(key)
 

@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from zero.engine.count import count
 from zero.engine.engine import Engine
 from zero.errors import ZeroError
 from zero.go.coordinates import vertex
 from zero.go.line import Line
 from zero.go.position import BLACK
+from zero.go.rule_sets import CHINESE, RuleSet
 from zero.gtp.analysis import Analysis
 from zero.gtp.table import Table
 from zero.gtp.wire import MAX_LINE_BYTES, Request, Wire
@@ -27,13 +27,16 @@ _TABLE = (
     *_CLOCK,
     *("komi", "play", "undo", "fixed_handicap", "place_free_handicap", "set_free_handicap"),
     *("showboard", "final_score", "final_status_list", "time_left"),
+    *("kata-set-rules", "kata-get-rules", "kgs-rules", "cgos-opponent_name"),
 )
 
 
 class Server:
-    def __init__(self, engine: Engine, wire: Wire) -> None:
-        self._engine, self._wire, self._table = engine, wire, Table(engine.only_size)
+    def __init__(self, engine: Engine, wire: Wire, rules: RuleSet = CHINESE) -> None:
+        self._engine, self._wire, self._table = engine, wire, Table(engine, rules)
         self._number = ""  # the id of the request in hand
+        self._arrived = 0.0  # when that request came
+        self._moved = 0.0  # when the last move was answered
         self._is_answer_open = False
         self._has_quit = False
         self._sizes_prepared: set[int] = set()
@@ -68,7 +71,7 @@ class Server:
 
     def _answer(self, request: Request) -> None:
         self._number, self._is_answer_open = request.number, False
-        sign = "="
+        self._arrived, sign = request.arrived, "="
         try:
             text = self._carry_out(request) or ""
         except BrokenPipeError:
@@ -92,17 +95,20 @@ class Server:
         if request.name in _NEW_GAME:
             self._engine.new_game()
         has_clock = self._table.clocks[BLACK].is_running or self._engine.config.seconds is not None
-        if has_clock and request.name in _NEW_GAME + _CLOCK:  # The clock hasn't started yet.
-            self._prepare()
-            self._engine.compile(self._table.size)
+        if has_clock and request.name in _NEW_GAME + _CLOCK:
+            self._announce()
+            self._engine.prepare_for_clock(self._table.size)
         return answer
 
-    def _prepare(self) -> None:
-        """Starts to compile for this board, and says why the next answer will be slow."""
+    def _announce(self) -> None:
+        """Says why the first move on this board will be slow."""
         if (size := self._table.size) not in self._sizes_prepared:
             self._wire.notify(f"compiling the search for {size}x{size}")
-            self._engine.prepare(size)
             self._sizes_prepared.add(size)
+
+    def _prepare(self) -> None:
+        self._announce()
+        self._engine.prepare(self._table.size)
 
     def _known_command(self, words: Words) -> str:
         return _constant(str(words.word("a command") in self._commands).lower(), words)
@@ -123,30 +129,34 @@ class Server:
         capture_dead: bool = False,
         reporter: "_Reporter | None" = None,
     ) -> str:
-        table, started = self._table, time.monotonic()
-        self._prepare()
+        # The clock has run since the request came, whatever it then had to wait for.
+        table, started = self._table, max(self._arrived, self._moved)
         clock = table.clocks[colour]
+        if clock.is_running:
+            self._engine.prepare_for_clock(table.size)
+        self._prepare()
         action = self._engine.choose(
             table.line,
             colour,
             table.komi_points,
-            seconds=clock.allowance(int(np.sum(table.line.board == 0))),
+            deadline=started + clock.allowance(int(np.sum(table.line.board == 0))),
             capture_dead=capture_dead,
-            allowed=None if reporter is None else reporter.analysis.allowed,
+            restrictions=None if reporter is None else reporter.analysis.restrictions,
             watch=reporter or (lambda is_final: None),
         )
+        self._moved = time.monotonic()
         if action is None:
             return "resign"
         if plays:
             table.move(colour, action)
-            clock.count_move(time.monotonic() - started)
+            clock.count_move(self._moved - started)
             self._last_moved = table.line
         return vertex(action, table.size)
 
     def _analyze(self, is_kata: bool, words: Words) -> None:
         report = self._open_analysis(is_kata, words)
         table, session, analysis = self._table, self._engine.session, report.analysis
-        self._engine.start(table.line, analysis.colour, table.komi_points, analysis.allowed)
+        self._engine.start(table.line, analysis.colour, table.komi_points, analysis.restrictions)
         session.advance()
         while not self._wire.has_input():
             if session.is_full:
@@ -168,10 +178,8 @@ class Server:
         self._prepare()
         ownership = None
         if "ownership" in analysis.switches:
-            position = self._engine.position(table.line, analysis.colour, table.komi_points)
-            ownership = self._engine.session.ownership(position)
-            if ownership is None:
-                ownership = count(table.line).ownership * (1 if analysis.colour == BLACK else -1)
+            ownership = self._engine.ownership(table.line, analysis.colour, table.komi_points)
+            ownership = ownership if analysis.colour == BLACK else -ownership
         return _Reporter(self._engine, self._wire, analysis, ownership)
 
     def _ponder(self) -> None:

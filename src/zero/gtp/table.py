@@ -1,5 +1,6 @@
-"""The game that a GTP controller keeps: board, komi and clocks, and the commands that set them."""
+"""The game that a GTP controller keeps: board, komi, rules and clocks, and their commands."""
 
+import json
 import os
 import re
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from zero import records
 from zero.engine.clock import Clock, TimeControl
-from zero.engine.count import chains, count
+from zero.engine.count import chains
+from zero.engine.engine import Engine
 from zero.errors import ZeroError
-from zero.go import handicap
+from zero.go import handicap, rule_sets
 from zero.go.coordinates import vertex
 from zero.go.diagram import diagram
 from zero.go.line import Line
 from zero.go.position import BLACK, WHITE
+from zero.go.rule_sets import RuleSet
 from zero.gtp.words import Words
 from zero.limits import MAX_SIZE, MIN_SIZE
 
@@ -21,7 +24,8 @@ from zero.limits import MAX_SIZE, MIN_SIZE
 class Table:
     """Each method that takes `Words` is the command of its name, and returns its answer."""
 
-    def __init__(self, only_size: int | None = None) -> None:
+    def __init__(self, engine: Engine, rules: RuleSet) -> None:
+        self._engine, self._rules, only_size = engine, rules, engine.only_size
         self._sizes = [only_size] if only_size else range(MIN_SIZE, MAX_SIZE + 1)
         self.size = self._sizes[-1]
         self.komi_points = 7.5
@@ -32,7 +36,7 @@ class Table:
     @property
     def line(self) -> Line:
         # Made on demand, because it compiles.
-        self._line = self._line or Line.empty(self.size)
+        self._line = self._line or Line.empty(self.size, self._rules)
         return self._line
 
     def _start_game(self, line: Line | None) -> None:
@@ -62,6 +66,29 @@ class Table:
         komi = words.number("komi")
         words.end()
         self.komi_points = komi
+
+    def _set_rules(self, rules: RuleSet) -> None:
+        self._rules, self._line = rules, self._line and self._line.under(rules)
+
+    def kata_set_rules(self, words: Words) -> None:
+        """A name, or KataGo's JSON object."""
+        text = " ".join([words.word("the rules"), *words.rest()])
+        try:
+            given = json.loads(text) if text.startswith(("{", '"')) else text
+        except (ValueError, RecursionError):
+            raise ZeroError("the rules are not valid JSON") from None
+        self._set_rules(rule_sets.from_katago(given))
+
+    kgs_rules = kata_set_rules
+
+    def kata_get_rules(self, words: Words) -> str:
+        words.end()
+        return json.dumps(rule_sets.to_katago(self._rules), separators=(",", ":"))
+
+    def cgos_opponent_name(self, words: Words) -> None:
+        """Only CGOS's client sends this, and that server counts every stone as alive."""
+        words.rest()
+        self._set_rules(rule_sets.TROMP_TAYLOR)
 
     def play(self, words: Words) -> None:
         colour, action = words.colour(), words.vertex(self.size)
@@ -122,7 +149,7 @@ class Table:
             raise ZeroError(f"cannot load file: {error}") from None
         if record.size not in self._sizes:
             raise ZeroError(f"cannot load file: this model plays only {self.size}x{self.size}")
-        self.size, self.komi_points = record.size, record.komi
+        self.size, self.komi_points, self._rules = record.size, record.komi, record.line.rules
         self._start_game(next(line for line in record.line.backwards() if line.moves <= moves))
 
     def showboard(self, words: Words) -> str:
@@ -131,13 +158,14 @@ class Table:
 
     def final_score(self, words: Words) -> str:
         words.end()
-        return records.result_text(count(self.line).score(self.komi_points))
+        counted = self._engine.count(self.line, self.komi_points)
+        return records.result_text(counted.score(self.komi_points))
 
     def final_status_list(self, words: Words) -> str:
         """A line for each chain."""
         status = words.choice("the status", ("alive", "dead", "seki"))
         words.end()
-        counted, board = count(self.line), self.line.board
+        counted, board = self._engine.count(self.line, self.komi_points), self.line.board
         stones = {
             "dead": counted.dead,
             "seki": counted.seki,

@@ -5,17 +5,14 @@ from zero.records.record import (
     Record,
     action_of,
     changes_stones,
-    information,
     lacks_handicap_stones,
-    line_to_sgf,
     mover,
     parse_record,
     read_record,
-    result_text,
     set_stones,
-    terms,
-    to_sgf,
 )
+from zero.records.terms import information, terms_of
+from zero.records.writing import result_text, to_sgf
 
 __all__ = [
     "MAX_MOVES",
@@ -24,12 +21,11 @@ __all__ = [
     "changes_stones",
     "information",
     "lacks_handicap_stones",
-    "line_to_sgf",
     "mover",
     "parse_record",
     "read_record",
     "result_text",
     "set_stones",
-    "terms",
+    "terms_of",
     "to_sgf",
 ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 import chardet
-from pysgf import GoNode
+from pysgf import GoGame, GoNode, ParseError
 
 from zero.errors import ZeroError
 
@@ -15,6 +15,9 @@ MAX_NODES = 200_000
 MAX_VARIATIONS = 1_000  # from one node; pysgf takes quadratic time to write them
 
 _CHARSET = re.compile(rb"CA\[([\w-]{1,40})\]")
+_ASCII_PROPERTY = re.compile(rb";?[A-Z]{1,2}(?:\[[ -\\^-~\s]{0,200}+\])++\s*+")
+_GIB = re.compile(r"\s*\\HS")
+_NGF = re.compile(r"[^(\n].*\n\s*\d\d?\s*\n(?:.*\n){5,14}\s*PM[A-Z]{2}[BW]")
 # Prose may come first, with parentheses of its own. The Nihon Ki-in omits the first semicolon.
 _GAME_START = re.compile(r"\A\s*+\(\s*+;|\(\s*+(;[\s;]*+[A-Za-z]++\s*+|[A-Z]{2})\[")
 _NEXT_START = re.compile(r"\(\s*+(;|[A-Z]{2}\[)")  # So that even a game that starts badly is seen.
@@ -91,11 +94,11 @@ def _first_game(data: bytes) -> tuple[str, int]:
     """Returns the file's text, and the offset at which its first game starts."""
     if len(data) > MAX_BYTES:
         raise ZeroError(f"the file is over the limit of {MAX_BYTES // 10**6} MB")
-    text = _decode(data)
+    text = _as_sgf(_decode(data))
     if _WEB_PAGE.match(text):
         raise ZeroError("this is a web page (HTML), not an SGF game record")
     start = _GAME_START.search(text)
-    if not start:
+    if not start or "\0" in text[: start.start()]:  # A picture may hold a start by chance.
         raise ZeroError("this is not an SGF game record" if text.strip() else "the file is empty")
     return text, start.start()
 
@@ -103,18 +106,32 @@ def _first_game(data: bytes) -> tuple[str, int]:
 def _decode(data: bytes) -> str:
     """Lets chardet choose the encoding, and passes on the one that the record declares in `CA`.
 
-    A player's name is too short to guess from. chardet reads HTML's declaration but not SGF's,
-    and it overrules one that the bytes contradict, as after an editor's conversion to UTF-8.
+    chardet reads HTML's declaration but not SGF's, and it overrules one that the bytes contradict,
+    as after an editor's conversion to UTF-8. It isn't shown the moves, which would drown a name.
     """
     charset = _CHARSET.search(data)
     declaration = b'<meta charset="%s">' % charset[1] if charset else b""
     found = chardet.detect(
-        declaration + data,
+        declaration + _ASCII_PROPERTY.sub(b"", data),
         encoding_era=chardet.EncodingEra.ALL if charset else chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
         max_bytes=MAX_BYTES,
     )
     return data.decode(found["encoding"] or "utf-8", errors="replace")
+
+
+def _as_sgf(text: str) -> str:
+    """Converts Tygem's GIB and WBaduk's NGF. Any other text stays as it is."""
+    try:
+        if _GIB.match(text):
+            _check_limit(text.count("\n"), MAX_NESTING * 2, "lines")
+            return GoGame.parse_gib(text).sgf()
+        if _NGF.match(text[:MAX_PROPERTY]):
+            _check_limit(text.count("\n"), MAX_NESTING * 2, "lines")
+            return GoGame.parse_ngf(text).sgf()
+    except (ParseError, IndexError) as error:
+        raise ZeroError(f"this GIB or NGF record is damaged: {str(error)[:80]!r}") from error
+    return text
 
 
 def _parse_game(text: str, offset: int) -> tuple[GoNode, int]:

@@ -49,11 +49,15 @@ def begin(
     `earlier` is a search whose subtrees are kept, or else the capacity of a new tree in nodes.
     `allowed`, bool[B, A], restricts the first move. It is ignored where it leaves no legal move.
     """
-    evaluations = judge(evaluate, config, positions)
-    if allowed is not None:
-        is_barred = ~allowed & jnp.any(allowed & (evaluations.logits != ILLEGAL), -1, keepdims=True)
-        evaluations = evaluations._replace(logits=jnp.where(is_barred, ILLEGAL, evaluations.logits))
+    evaluations = _restricted(judge(evaluate, config, positions), allowed)
     return begin_from(positions, evaluations, key, config, explore, earlier)
+
+
+def _restricted(evaluations: Evaluation, allowed: Array | None) -> Evaluation:
+    if allowed is None:
+        return evaluations
+    is_barred = ~allowed & jnp.any(allowed & (evaluations.logits != ILLEGAL), -1, keepdims=True)
+    return evaluations._replace(logits=jnp.where(is_barred, ILLEGAL, evaluations.logits))
 
 
 def begin_from(
@@ -107,9 +111,15 @@ def select(search: Search, config: SearchConfig, simulations: Array) -> tuple[Se
 
 
 def evaluate_and_back_up(
-    evaluate: Evaluator, search: Search, config: SearchConfig, selection: Selection
+    evaluate: Evaluator,
+    search: Search,
+    config: SearchConfig,
+    selection: Selection,
+    allowed: Array | None = None,
 ) -> Search:
+    """`allowed`, bool[B * K, A], restricts the moves from each leaf, as it does in `begin`."""
     outcomes, memory = expansion_for(config).evaluate(evaluate, selection.leaves, search.memory)
+    outcomes = outcomes._replace(evaluations=_restricted(outcomes.evaluations, allowed))
     return search.replace(tree=simulation.back_up(search.tree, selection, outcomes), memory=memory)
 
 

@@ -33,7 +33,7 @@ def _games(file: File) -> Iterator[Game | Skipped]:
 def _game(name: str, root: GoNode) -> Game | Skipped:
     nodes = sgf.main_line(root)
     komi_warnings: list[str] = []
-    size, komi = records.terms(nodes, komi_warnings)
+    size, komi, *_ = records.terms_of(nodes, komi_warnings)
     if records.lacks_handicap_stones(nodes):
         return Skipped(name, "a handicap with no stones")
     board, colours = np.zeros((size, size), int), []

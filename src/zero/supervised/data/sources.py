@@ -14,7 +14,7 @@ from zero.errors import ZeroError
 from zero.records.sgf import MAX_BYTES
 from zero.supervised.data.game import Skipped
 
-_RECORDS = (".sgf", ".sgfs")
+_RECORDS = (".sgf", ".sgfs", ".gib", ".ngf")
 _TARS = (".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _ARCHIVES = (".zip", *_TARS)
 _PACKED = (*_ARCHIVES, ".7z", ".rar", ".gz", ".bz2", ".xz", ".zst")

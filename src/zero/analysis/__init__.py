@@ -1,0 +1,1 @@
+"""KataGo's JSON analysis protocol, which KaTrain and review scripts speak."""
