@@ -1,70 +1,29 @@
-"""The page in headless Chromium. It may ask only the server that it came from."""
+"""Playing, reviewing and watching on the page."""
 
 import re
 import shutil
-from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sgfmill import sgf
 
 import zero
 from tests.runs import TINY
+from tests.web.pages import (
+    click,
+    needs_chromium,
+    new_game,
+    open_record,
+    point_on_page,
+    saved,
+    stones,
+)
 from tests.web.servers import serving
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium: apt-get install chromium")
-expect.set_options(timeout=180_000)  # A first search compiles.
+pytestmark = needs_chromium
 
 MARKUP = "<img src=x onerror=alert(1)>"
 RECORD = f"(;SZ[5]KM[0.5]PB[{MARKUP}]RE[W+R];B[cc]C[{MARKUP}];W[bb];B[aa];W[cb];B[ee];W[db])"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    # No name resolves, so Chromium's own services can't call home either.
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[offline, "--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    page, hosts, errors = browser.new_page(), set(), []
-    page.on(
-        "request", lambda request: hosts.add(urlsplit(request.url.removeprefix("blob:")).hostname)
-    )
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    page.close()
-    assert (hosts, errors) == ({"127.0.0.1"}, [])
-
-
-def point_on_page(page, point, size):
-    place = "(board, [x, y]) => new DOMPoint(x, y).matrixTransform(board.getScreenCTM()).toJSON()"
-    found = page.locator("#board").evaluate(place, [100 * (point % size), 100 * (point // size)])
-    return found["x"], found["y"]
-
-
-def stones(page, kind=""):
-    return page.locator(f"#board .stone{kind}:not(.ghost, .expected)")
-
-
-def new_game(page, url, **fields):
-    page.goto(url)
-    expect(page.locator("#status")).to_have_text("Your move.")
-    for name, value in fields.items():
-        page.fill(f"[name={name}]", str(value))
-    page.select_option("[name=simulations]", "16")
-    with page.expect_response("**/api/view"):
-        page.get_by_text("New game").click()
-    expect(page.locator("#board .coordinate")).to_have_count(4 * fields["size"])
-
-
-def open_record(page, text):
-    page.set_input_files("#file", {"name": "a.sgf", "mimeType": "", "buffer": text.encode()})
 
 
 def test_a_game_to_the_score(page, server):
@@ -85,9 +44,7 @@ def test_a_game_to_the_score(page, server):
             break
         page.click("#pass")
     expect(status).to_contain_text("White wins by 25.5")
-    with page.expect_download() as download:
-        page.click("#save")
-    record = sgf.Sgf_game.from_bytes(download.value.path().read_bytes())
+    record = sgf.Sgf_game.from_bytes(saved(page)[1])
     assert (record.get_root().get("RE"), record.get_komi()) == ("W+25.5", 0.5)
     assert record.get_main_sequence()[1].get_move() == ("b", (4, 0))
 
@@ -96,6 +53,63 @@ def test_a_game_to_the_score(page, server):
         page.mouse.click(*point_on_page(page, int(point), 5))
         expect(stones(page, f".white.dead[data-point='{point}']")).to_have_count(1)
     expect(status).to_contain_text("White wins by 0.5: Black 0, White 0")
+
+    # The marks are in the saved file, and a second click takes one back.
+    dead = stones(page, ".dead").count()
+    open_record(page, saved(page)[1])
+    expect(status).to_contain_text("Move 0")
+    page.keyboard.press("End")
+    expect(stones(page, ".dead")).to_have_count(dead)
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(status).to_contain_text("Click a group")
+    click(page, int(point), 5)
+    expect(stones(page, f".white:not(.dead)[data-point='{point}']")).to_have_count(1)
+
+
+def test_a_new_game_loses_neither_the_last_one_nor_the_form(page, server):
+    new_game(page, server.url, size=5, komi=3)
+    click(page, 12, 5)
+    expect(stones(page)).to_have_count(2)
+    page.fill("[name=handicap]", "2")
+    page.select_option("[name=rules]", "Japanese")
+    page.press("[name=komi]", "Enter")
+    expect(page.locator("#terms")).to_have_text("Japanese rules · komi 3")
+    page.reload()
+    expect(page.locator("[name=handicap]")).to_have_value("2")
+    expect(page.locator("[name=komi]")).to_have_value("3")
+    page.select_option("#games", "0")
+    expect(page.locator("#terms")).to_have_text("Chinese rules · komi 3")
+    expect(stones(page, ".black[data-point='12']")).to_have_count(1)
+
+
+def test_a_failed_move_can_be_asked_for_again(page, server):
+    new_game(page, server.url, size=5)
+    page.route("**/api/move*", lambda route: route.fulfill(status=500))
+    click(page, 12, 5)
+    expect(page.locator("#status")).to_contain_text("Zero couldn't answer")
+    page.unroute("**/api/move*")
+    page.click("#retry")
+    expect(stones(page)).to_have_count(2)
+
+
+def test_a_saved_game_is_played_on(page, server):
+    new_game(page, server.url, size=5)
+    open_record(page, "(;SZ[5]PB[Zero]PW[You]RE[B+R]EV[Monday];B[cc];W[bb])")
+    expect(page.locator("#status")).to_have_text("Move 0 of 2")
+    page.keyboard.press("End")
+    expect(stones(page)).to_have_count(2)
+    page.click("#play-on")
+    expect(stones(page, ".black")).to_have_count(2)
+    record = sgf.Sgf_game.from_bytes(saved(page)[1])
+    assert (len(record.get_main_sequence()), record.get_winner()) == (4, None)
+    assert record.get_root().get("EV") == "Monday"
+
+
+def test_a_phone_on_its_side_shows_the_whole_board_and_the_buttons(page, server):
+    page.set_viewport_size({"width": 667, "height": 375})
+    page.goto(server.url)
+    for name in ("#board", "#pass", "#resign"):
+        expect(page.locator(name)).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_stone_shows_before_any_answer_and_a_lost_connection_keeps_the_game(page, server):
@@ -113,7 +127,7 @@ def test_a_stone_shows_before_any_answer_and_a_lost_connection_keeps_the_game(pa
     expect(page.locator("#message")).to_be_hidden()
     page.reload()
     expect(stones(page)).to_have_count(5)
-    expect(page.locator("[name=simulations]")).to_have_value("16")
+    expect(page.locator("[name=strength]")).to_have_value("level=8")
 
 
 def test_a_connection_that_hangs_counts_as_lost(page, server):
@@ -154,6 +168,7 @@ def test_a_record_is_reviewed_and_analysed(page, server):
     expect(status).to_have_text(re.compile("Move (3 of 6: A5|5 of 6: E1)"))
     page.mouse.click(*point_on_page(page, 20, 5))
     expect(status).to_contain_text("Variation")
+    page.keyboard.press("Escape")
     page.keyboard.press("End")
     expect(status).to_have_text("Move 6 of 6: D4 · White wins by resignation")
 
@@ -164,11 +179,7 @@ def test_a_record_is_reviewed_and_analysed(page, server):
     page.check("#analyse")
     expect(page.locator("#board .hint.best")).to_have_count(1)
     page.mouse.click(*point_on_page(page, 20, 5), delay=1000)  # It is redrawn meanwhile.
-    expect(status).to_contain_text("Variation, move 7")
-    with page.expect_download() as download:
-        page.click("#save")
-    saved = sgf.Sgf_game.from_bytes(download.value.path().read_bytes())
-    assert saved.get_last_node().get_move() == ("b", (0, 0)) and saved.get_winner() is None
+    expect(status).to_contain_text("Move 7 of 7")
     page.locator("#candidates tbody tr").first.hover()
     expect(page.locator("#board .number").nth(1)).to_have_text("2")
     page.check("#show-ownership")
@@ -185,11 +196,18 @@ def test_a_run_is_watched_while_it_trains(page, trained_run, tmp_path):
         page.get_by_role("button", name="Run").click()
         expect(page.locator("#run-game-name")).to_have_text("Game of iteration 6")
         expect(page.locator("#checkpoints figure")).to_have_count(2)
+        page.route("**/api/run", lambda route: route.fulfill(status=500))
+        expect(page.locator("#run-status")).to_contain_text("Trying again")
+        page.unroute("**/api/run")
         zero.train_model(TINY.replace(iterations=9), run)
         expect(page.locator("#run-status")).to_contain_text("Iteration 9")
-        expect(page.locator("#checkpoints figcaption").last).to_contain_text("9: Black")
+        expect(page.locator("#checkpoints figcaption").last).to_have_text(re.compile("9: B.*pass"))
+        expect(page.locator("#run-game-name")).to_have_text("Game of iteration 9")
         page.locator("#run-game").fill("0")
         first = sgf.Sgf_game.from_bytes((run / "games/000001.sgf").read_bytes())
         moves = len(first.get_main_sequence()) - 1
         expect(page.locator("#run-game-name")).to_have_text("Game of iteration 1")
         expect(page.locator("#status")).to_contain_text(f"Move {moves} of {moves}")
+        page.keyboard.press("ArrowLeft")  # The slider still has the focus.
+        expect(page.locator("#status")).to_contain_text(f"Move {moves - 1} of {moves}")
+        expect(page.locator("#run-game-name")).to_have_text("Game of iteration 1")

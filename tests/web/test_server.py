@@ -7,15 +7,16 @@ import socket
 import threading
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 import requests
-from sgfmill import sgf
 
 import zero
 from tests.boards import FINISHED, action, grid
 from tests.web.servers import serving
 from zero.cli.main import main
+from zero.records.record import point_text
 from zero.web import guard
 from zero.web.games import Game
 from zero.web.thinking import Thinker
@@ -59,7 +60,7 @@ def test_it_listens_on_loopback_and_refuses_before_it_reads(server):
     assert {each.laddr.ip for each in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
     for method, path, headers, status in [
         ("GET", "/", {"Host": "other.example"}, 403),
-        ("POST", "/api/open", {"Content-Length": "8000001"}, 413),
+        ("POST", "/api/open", {"Content-Length": "64000001"}, 413),
         ("GET", "/../app.py", {}, 404),
         ("GET", "/api/run", {}, 404),
     ]:
@@ -73,10 +74,12 @@ def test_it_listens_on_loopback_and_refuses_before_it_reads(server):
     [
         ("move?tab=a&simulations=20001", {}, "simulations: .* 20000"),
         ("view", {"size": 20}, "size: .* 19"),
-        ("view", {"steps": [{"colour": 0, "action": 81}] * 5001}, "steps: .* 5000"),
-        ("view", {"steps": [{"colour": 0, "action": 0}] * 2}, "A9 is occupied"),
-        ("view", {"steps": [{"colour": 0, "action": 82}]}, "neither a move nor a board"),
-        ("new?handicap=1", {}, "from 2 to 9"),
+        ("view", {"steps": [{"B": [""]}] * 5001}, "steps: .* 5000"),
+        ("view", {"steps": [{"B": ["aa"]}] * 2}, "A9 is occupied"),
+        ("view", {"steps": [{"B": ["zz"]}]}, "not a point"),
+        ("view", {"rules": "chess"}, "rules must be one of"),
+        ("move?tab=a&level=0", {}, "level"),
+        ("handicap?stones=1", {}, "from 2 to 9"),
     ],
 )
 def test_a_mistake_is_named(server, path, changes, cause):
@@ -85,43 +88,43 @@ def test_a_mistake_is_named(server, path, changes, cause):
     assert re.search(cause, answer.json()["error"])
 
 
-def test_a_record_comes_back_as_it_went_in(server):
-    root = r"SZ[5]KM[1]RU[Japanese]PB[a\]b]HA[2]AB[bb][dd]C[first]"
-    text = rf"(;{root};W[cc]C[x\]y];AE[bb]AW[aa];W[ee];B[])"
-    game = requests.post(f"{server.url}/api/open", data=text).json()["game"]
-    saved = post(server, "save", game).json()["sgf"]
-    assert requests.post(f"{server.url}/api/open", data=saved).json()["game"] == game
-    record = sgf.Sgf_game.from_string(saved)
-    root, first, setup, *_ = record.get_main_sequence()
-    assert (record.get_handicap(), root.get("PB"), first.get("C")) == (2, "a]b", "x]y")
-    assert root.get("RU") == "Japanese"
-    assert setup.get_setup_stones() == (set(), {(4, 0)}, {(3, 1)})
+def test_a_second_click_takes_a_mark_back(server):
+    board = grid(FINISHED)
+    stones = {
+        name: [point_text(point, 9) for point in np.flatnonzero(board == stone)]
+        for name, stone in (("AB", 1), ("AW", -1))
+    }
+    game, point = EMPTY | {"steps": [stones, {"B": [""]}, {"W": [""]}]}, action("B8", 9)
+    results = [
+        post(server, "score", {"game": game, "clicked": [point] * clicks}).json()["result"]
+        for clicks in range(3)
+    ]
+    # If White's stone lives, its five empty neighbours are nobody's.
+    assert results == ["B+1.5", "W+5.5", "B+1.5"]
 
 
-def test_a_player_can_dispute_the_count(server):
-    game = EMPTY | {"steps": [{"colour": 0, "board": grid(FINISHED).ravel().tolist()}]}
-    found = post(server, "score", game).json()
-    assert (found["dead"], found["result"]) == ([action("B8", 9), action("H3", 9)], "B+1.5")
-    # White's stone lives, and its five empty neighbours become nobody's.
-    assert post(server, f"score?disputed={action('B8', 9)}", game).json()["result"] == "W+5.5"
-
-
-def test_two_tabs_keep_their_own_searches(server):
-    other = EMPTY | {"steps": [{"colour": 0, "action": 0}]}
+def test_five_tabs_keep_their_own_searches(server):
+    games = [EMPTY | {"steps": [{"B": [f"c{row}"]}]} for row in "abcde"]
     visits = [
         [
             post(server, f"analyse?tab={tab}", game).json()["visits"]
-            for tab, game in enumerate([EMPTY, other])
+            for tab, game in enumerate(games)
         ]
         for _ in range(4)
     ]
     assert all(sorted(set(each)) == list(each) for each in zip(*visits, strict=True))
 
 
+def test_a_review_goes_on_from_where_it_stopped(server):
+    game = EMPTY | {"steps": [{"B": ["cc"]}, {"W": ["gg"]}, {"B": ["cg"]}]}
+    lines = post(server, "review?done=2", game).text.splitlines()
+    assert [json.loads(line)["number"] for line in lines] == [3]
+
+
 @pytest.mark.parametrize("path", ["move?tab=a&simulations=20000", "review"])
 def test_a_closed_tab_stops_its_search(server, path):
     """Either search, left to finish, would take several times the processor time allowed."""
-    process, passes = psutil.Process(server.pid), [{"colour": 0, "action": 81}] * 2000
+    process, passes = psutil.Process(server.pid), [{"B": [""]}, {"W": [""]}] * 1000
     assert post(server, path.replace("20000", "2"), EMPTY | {"steps": passes[:1]}).ok  # Compiles.
     body = json.dumps(EMPTY | {"steps": passes if path == "review" else []})
     with connection(server) as client:
@@ -142,7 +145,7 @@ def test_analysis_lends_a_move_none_of_its_visits():
     thinker, game, never = Thinker(zero.load_model("default")), Game(**EMPTY), threading.Event()
     while thinker.analyse("a", game, False, never)["visits"] < 50:
         pass
-    thinker.move("a", game, 4, never)
+    thinker.move("a", game, {"simulations": 4}, never)
     assert thinker._tab("a").engine.session.visits.sum() == 4
 
 

@@ -5,7 +5,7 @@ import argparse
 from zero.cli import arms, outputs
 from zero.cli.extras import needing
 from zero.errors import ZeroError
-from zero.runtime import files, paths, process
+from zero.runtime import files, paths, process, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the HTML file to write [report.html in the first run directory]",
     )
+    parser.add_argument(
+        "--x-axis",
+        choices=("minutes", "teraflops", "iterations"),
+        help="what the curves are drawn against [minutes, and teraflops for fixed opponents]",
+    )
     outputs.add_flag(parser)
 
 
@@ -34,5 +39,5 @@ def run(arguments: argparse.Namespace) -> None:
     process.configure()
     name = arguments.out or str(paths.locate(runs[0]) / "report.html")
     out = outputs.destination(name, arguments, is_report)
-    files.write_text(out, report(arguments.runs, grouped))
-    print(f"Wrote {name}")
+    files.write_text(out, report(arguments.runs, grouped, arguments.x_axis))
+    progress.tell(f"Wrote {name}")

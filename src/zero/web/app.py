@@ -13,14 +13,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 
-from zero import records
+from zero.engine.levels import LEVELS
 from zero.errors import ZeroError
+from zero.go import rule_sets
 from zero.models import load_model
 from zero.networks import Custom
 from zero.records import sgf
 from zero.runtime import paths
 from zero.runtime.run_directory import RunDirectory
-from zero.web import games, guard, thinking, watching
+from zero.web import games, guard, thinking, trees, watching
 from zero.web.games import Game
 
 Tab = Annotated[str, Query(max_length=64)]
@@ -64,6 +65,8 @@ def make_app(
             "komi": model.komi,
             "fits_any_board": model.network.fits_any_board,
             "is_run": is_run,
+            "rules": [rules.name for rules in rule_sets.BY_NAME.values()],
+            "levels": list(LEVELS),
             "max_bytes": sgf.MAX_BYTES,
         }
 
@@ -96,9 +99,9 @@ def _sign_in(request: Request, token: str | None) -> Response | None:
 def _rules(thinker: thinking.Thinker) -> APIRouter:
     router = APIRouter()
 
-    @router.post("/new")
-    def new(game: Game, handicap: int = 0) -> Game:
-        return games.new_game(game.size, game.komi, handicap)
+    @router.post("/handicap")
+    def handicap(game: Game, stones: int = 0) -> list[str]:
+        return games.handicap_stones(game.size, stones)
 
     @router.post("/view")
     def view(game: Game) -> Json:
@@ -106,20 +109,21 @@ def _rules(thinker: thinking.Thinker) -> APIRouter:
 
     @router.post("/score")
     def score(
-        game: Game, disputed: Annotated[list[games.Point], Query(default_factory=list)]
+        game: Game,
+        clicked: Annotated[list[games.Point], Body(default_factory=list)],
+        dead: Annotated[list[games.Point] | None, Body()] = None,
     ) -> Json:
-        return games.score(game, disputed)
+        return games.score(thinker.count(game), game.komi, dead, clicked)
 
     @router.post("/open")
     def open_record(
         data: Annotated[bytes, Body(media_type="application/octet-stream")] = b"",
     ) -> Json:
-        record = records.parse_record(data)
-        return {"game": games.from_record(record), "warnings": record.warnings}
+        return trees.opened(data)
 
     @router.post("/save")
-    def save(game: Game) -> Json:
-        return {"sgf": game.sgf()}
+    def save(games: list[trees.Tree]) -> Json:
+        return {"sgf": "".join(map(trees.as_sgf, games))}
 
     return router
 
@@ -146,9 +150,11 @@ def _searches(thinker: thinking.Thinker) -> APIRouter:
         request: Request,
         game: Game,
         tab: Tab,
-        simulations: Annotated[int, Query(ge=1, le=thinking.MAX_SIMULATIONS)],
+        simulations: Annotated[int | None, Query(ge=1, le=thinking.MAX_SIMULATIONS)] = None,
+        level: int | None = None,
     ) -> Json:
-        return {"action": await _while_awaited(request, thinker.move, tab, game, simulations)}
+        strength = {"simulations": simulations, "level": level}
+        return {"action": await _while_awaited(request, thinker.move, tab, game, strength)}
 
     @router.post("/analyse")
     async def analyse(
@@ -157,8 +163,8 @@ def _searches(thinker: thinking.Thinker) -> APIRouter:
         return await _while_awaited(request, thinker.analyse, tab, game, ownership)
 
     @router.post("/review")
-    def review(game: Game) -> Response:
-        lines = (json.dumps(move) + "\n" for move in thinker.review(game))
+    def review(game: Game, done: int = 0) -> Response:
+        lines = (json.dumps(move) + "\n" for move in thinker.review(game, done))
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
     return router
@@ -172,8 +178,8 @@ def _run(run: RunDirectory, network: Custom | None) -> APIRouter:
         return watching.status(run)
 
     @router.get("/games/{iteration}")
-    def game(iteration: int) -> Game:
-        return games.from_record(watching.game(run, iteration))
+    def game(iteration: int) -> Json:
+        return trees.opened(watching.game(run, iteration))
 
     @router.post("/models/{iteration}")
     def judge(game: Game, iteration: int) -> Json:

@@ -1,112 +1,95 @@
-"""A game as the page holds it. The server keeps none, so it can restart in the middle of one."""
+"""A position as the page asks about it. The server keeps no game, so it can restart during one."""
 
+import dataclasses
 import functools
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
+from pysgf import GoNode
 
 from zero import records
-from zero.engine import count as counting
+from zero.engine.count import Count
 from zero.errors import ZeroError
-from zero.go import BLACK, WHITE, handicap
+from zero.go import BLACK, WHITE, handicap, rule_sets
 from zero.go import position as rules
+from zero.go.coordinates import vertex
 from zero.go.line import Line
 from zero.limits import MAX_SIZE, MIN_SIZE
-from zero.records import sgf
+from zero.records.record import enter, point_text
 
-Size = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
-Point = Annotated[int, Field(ge=0, le=MAX_SIZE**2)]
-
-
-class Step(BaseModel):
-    """A move by `colour`, or else a whole `board` that is set up with that colour to move."""
-
-    model_config = ConfigDict(frozen=True)
-
-    colour: Literal[0, 1]
-    action: Point | None = None
-    board: Annotated[tuple[Literal[-1, 0, 1], ...], Field(max_length=MAX_SIZE**2)] | None = None
-    comment: str = ""
+Point = Annotated[int, Field(ge=0, lt=MAX_SIZE**2)]
+Step = dict[Literal["B", "W", "AB", "AW", "AE", "PL"], tuple[str, ...]]  # a node's, as in SGF
 
 
 class Game(BaseModel):
-    size: Size
+    """The nodes that lead to a position and that change it."""
+
+    size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
     komi: Annotated[float, Field(allow_inf_nan=False, ge=-1000, le=1000)]
+    rules: str = "Chinese"
     steps: Annotated[list[Step], Field(max_length=records.MAX_MOVES)] = []
-    black: str = ""
-    white: str = ""
-    result: str = ""
-    rules: str = "Chinese"  # Dead stones come off before the count.
-    comment: str = ""
+    next_mover: Literal[0, 1] | None = None  # in the record, which settles a setup's turn
 
     def line(self) -> Line:
-        line = _empty(self.size)
-        for step in self.steps:
-            line = _after(line, step.colour, step.action, step.board)
+        line = _empty(self.size, rule_sets.named(self.rules))
+        movers = [BLACK if "B" in step else WHITE if "W" in step else None for step in self.steps]
+        for step, following in zip(self.steps, [*movers[1:], self.next_mover], strict=False):
+            is_move = "B" in step or "W" in step
+            line = _after(line, tuple(step.items()), None if is_move else following)
         return line
-
-    def sgf(self) -> str:
-        terms = self.model_dump(exclude={"size", "steps"})
-        return records.line_to_sgf(self.line(), [step.comment for step in self.steps], **terms)
 
 
 _empty = functools.cache(Line.empty)
 
 
 @functools.lru_cache(maxsize=4 * records.MAX_MOVES)  # Each request replays its game.
-def _after(line: Line, colour: int, action: int | None, board: tuple[int, ...] | None) -> Line:
-    if board is not None and len(board) == line.size**2:
-        return line.set_up(np.reshape(board, (line.size, line.size)), colour)
-    if action is None or action > line.size**2:
-        raise ZeroError(f"a step is neither a move nor a board on {line.size}x{line.size}")
-    return line.play(colour, action)
+def _after(line: Line, step: tuple[tuple[str, tuple[str, ...]], ...], mover: int | None) -> Line:
+    node = GoNode(properties={name: list(values) or [""] for name, values in step})
+    return enter(node, line, mover, warnings=[])
 
 
-def new_game(size: int, komi: float, stones: int) -> Game:
+def handicap_stones(size: int, stones: int) -> list[str]:
     most = max(handicap.most_fixed(size), size - 2)
     if stones and not 2 <= stones <= most:
         raise ZeroError(f"a handicap on {size}x{size} is 0, or from 2 to {most} stones")
-    points = handicap.handicap_points(size, stones)
-    board: Any = tuple(int(point in points) for point in range(size * size))
-    return Game(size=size, komi=komi, steps=[Step(colour=1, board=board)] if stones else [])
-
-
-def from_record(record: records.Record) -> Game:
-    nodes = sgf.main_line(record.root)
-    notes = ["\n".join(node.get_list_property("C", [])) for node in nodes]
-    of_moves = (
-        note for node, note in zip(nodes, notes, strict=True) if records.mover(node) is not None
-    )
-    steps = [
-        {"colour": line.to_play, "board": line.board.ravel().tolist()}
-        if line.move is None
-        else line.move._asdict() | {"comment": next(of_moves)}
-        for line in list(record.line.backwards())[-2::-1]
-    ]
-    facts = {name: getattr(record, name) for name in ("size", "komi", "black", "white", "result")}
-    its_rules = "".join(record.root.get_list_property("RU", []))
-    return Game.model_validate(facts | {"steps": steps, "comment": notes[0], "rules": its_rules})
+    return [point_text(point, size) for point in handicap.handicap_points(size, stones)]
 
 
 def view(game: Game) -> dict[str, Any]:
     line = game.line()
-    legal = rules.legal_actions(line.position(line.to_play, game.komi))
+    position = line.position(line.to_play, game.komi)
+    legal = np.asarray(rules.legal_actions(position))
+    is_playable = np.asarray(rules.legal_actions(position.replace(ko=0 * position.ko)))
+    refusals = {}
+    for point in np.flatnonzero(~legal & np.append(line.board == 0, False)).tolist():
+        name = vertex(point, line.size)
+        if is_playable[point]:
+            refusals[point] = f"{name} is a ko: it would repeat a position, so play elsewhere first"
+        elif not line.rules.allows_suicide:
+            refusals[point] = f"{name} is suicide: the stone would have no liberty"
     return {
         "board": line.board.ravel().tolist(),
         "to_play": line.to_play,
         "moves": line.moves,
-        "legal": np.flatnonzero(legal).tolist(),
+        "refusals": refusals,
     }
 
 
-def score(game: Game, disputed: list[int]) -> dict[str, Any]:
-    """The count, but for the chains at the `disputed` points, whose fate the player has changed."""
-    line = game.line()
-    counted = counting.count(line).disputed(line.board, disputed)
+def score(
+    counted: Count, komi: float, dead: list[int] | None, clicked: list[int]
+) -> dict[str, Any]:
+    """The count with the player's marks: the `dead` stones so far, and then the `clicked` ones."""
+    line = counted.line
+    if dead is not None:
+        is_dead = np.isin(np.arange(line.size**2), dead).reshape(line.board.shape)
+        counted = dataclasses.replace(counted, dead=is_dead & (line.board != 0))
+    counted = counted.disputed(point for point in clicked if point < line.size**2)
+    # A dead stone's point is marked as the opponent's, which is how SGF says that it is dead.
+    marks = np.where(counted.dead, -line.board, counted.owners * (line.board == 0))
     return {
-        "dead": np.flatnonzero(counted.dead).tolist(),
-        "area": counted.area.ravel().tolist(),
-        "points": {BLACK: int(np.sum(counted.area > 0)), WHITE: int(np.sum(counted.area < 0))},
-        "result": records.result_text(counted.score(game.komi)),
+        "marks": marks.ravel().tolist(),
+        "points": counted.points(),
+        "compensation": line.compensation(),
+        "result": records.result_text(counted.score(komi)),
     }

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 from zero.records.sgf import MAX_BYTES
 
+MAX_REQUEST_BYTES = 8 * MAX_BYTES  # A record grows as JSON, and with its review.
+
 # The page may load nothing from elsewhere, and no other page may frame it.
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
@@ -41,8 +43,8 @@ def refusal(headers: Mapping[str, str], listening_on: str) -> tuple[int, str] | 
         return 403, "this server answers only its own page"
     if "transfer-encoding" in headers:
         return 411, "a request must state its length"
-    if int(headers.get("content-length", 0)) > MAX_BYTES:
-        return 413, f"that is over the limit of {MAX_BYTES:,} bytes"
+    if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+        return 413, f"that is over the limit of {MAX_REQUEST_BYTES:,} bytes"
     return None
 
 

@@ -20,11 +20,12 @@ from zero.arena.arms import margin_of_mean
 from zero.errors import ZeroError
 from zero.go.line import Line
 from zero.models import load_model
-from zero.run import opponents, provenance
+from zero.run import opponents, provenance, reference, stored_config
 from zero.run.rater import stored_curve
 from zero.runtime import metrics
 from zero.runtime.progress import clock
 from zero.runtime.run_directory import RunDirectory
+from zero.selfplay.config import TrainConfig
 from zero.web import watching
 
 _COLOURS = ("#2563a8", "#d9730d", "#2e8b57", "#b03060", "#6f54b5", "#8a6d3b", "#1b9aaa", "#555555")
@@ -71,6 +72,7 @@ class _Run:
         for name in names & {"positions", "evaluations"}:
             columns[f"{name}_a_second"] = np.diff(columns[name], prepend=0) / columns["seconds"]
         columns["minutes"] = np.cumsum(columns["seconds"]) / 60
+        columns["iterations"] = columns["iteration"]
         return cls(directory, colour, arm, traverse_util.flatten_dict(config, sep="."), columns)
 
     def totals(self) -> str:
@@ -88,6 +90,12 @@ class _Run:
             f"{(each['commit'] or 'unknown')}, on {each['devices']}."
             for each in found.trained_by
         ]
+
+    def has_a_reference(self) -> bool:
+        if self.config.get("command", "train") != "train" or "teraflops" not in self.columns:
+            return False
+        config = stored_config.read(self.directory, TrainConfig)
+        return config is not None and reference.applies_to(config)
 
     def stage_ends(self) -> np.ndarray:
         """The last iteration of each stage that another has followed."""
@@ -117,8 +125,13 @@ def _stages(path: str) -> list[str]:
     return [stage for stage in stages if metrics.read(RunDirectory(stage))] or [path]
 
 
-def report(paths: Sequence[str], arms: Mapping[str, Sequence[str]] | None = None) -> str:
-    """The runs of an arm share a colour, and their mean is drawn with an interval across them."""
+def report(
+    paths: Sequence[str], arms: Mapping[str, Sequence[str]] | None = None, x_axis: str | None = None
+) -> str:
+    """The runs of an arm share a colour, and their mean is drawn with an interval across them.
+
+    `x_axis` is minutes, teraflops or iterations. By default each chart takes what suits it.
+    """
     groups: list[tuple[str | None, Sequence[str]]] = [*(arms or {}).items()]
     groups += [(None, [stage]) for path in paths for stage in _stages(path)]
     if len(groups) > len(_COLOURS):
@@ -130,11 +143,13 @@ def report(paths: Sequence[str], arms: Mapping[str, Sequence[str]] | None = None
         for (arm, members), colour in zip(groups, _COLOURS, strict=False)
         for path in members
     ]
+    if lacking := [run for run in runs if x_axis and x_axis not in run.columns]:
+        raise ZeroError(f"the run in {lacking[0].directory.path} has no record of its {x_axis}")
     names = dict.fromkeys(name for run in runs for name in run.config)
     pages = jinja2.Environment(loader=jinja2.PackageLoader("zero.web", "."), autoescape=True)
     return pages.get_template("report.html").render(
         runs=runs,
-        charts=list(_charts(runs)),
+        charts=list(_charts(runs, x_axis)),
         openings=[(run, models) for run in runs if (models := _openings(run))],
         settings={name: [str(run.config.get(name, "")) for run in runs] for name in names},
     )
@@ -144,13 +159,19 @@ def is_report(file: IO[bytes]) -> bool:
     return b"\n<title>Zero: " in file.read(256)
 
 
-def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:
+def _charts(runs: list[_Run], x_axis: str | None) -> Iterator[tuple[str, str, str]]:
     if rated := [run for run in runs if len(stored_curve(run.directory)) > 1]:
         caption = (
             "Over each run's own untrained network, so runs share no scale; zero rate gives one. "
             "The bands are 95% intervals, the darker for the curve's shape alone."
         )
-        yield "Elo", caption, _picture(rated, _draw_elo)
+        yield "Elo", caption, _picture(rated, _draw_elo, x_axis or "minutes")
+    if alike := [run for run in rated if run.has_a_reference()]:
+        caption = (
+            "The dashed line is the recipe on a CPU. A larger network starts below it, and should "
+            "climb at least as steeply. Either curve's height is uncertain by a few hundred Elo."
+        )
+        yield "Elo beside the reference", caption, _picture(alike, _draw_reference, "teraflops")
     met = [
         {each.terms: each.opponent for each in opponents.stored_results(run.directory)}
         for run in runs
@@ -162,16 +183,17 @@ def _charts(runs: list[_Run]) -> Iterator[tuple[str, str, str]]:
         )
         having = [run for run, its in zip(runs, met, strict=True) if terms in its]
         draw = functools.partial(_draw_against, terms=terms)
-        yield f"Elo against {name}", caption, _picture(having, draw, "teraflops")
+        yield f"Elo against {name}", caption, _picture(having, draw, x_axis or "teraflops")
     for name, (title, caption) in _CHARTS.items():
         if having := [run for run in runs if name in run.columns]:
-            yield title, caption, _picture(having, functools.partial(_draw_metric, name=name))
+            draw = functools.partial(_draw_metric, name=name)
+            yield title, caption, _picture(having, draw, x_axis or "minutes")
 
 
-def _picture(runs: list[_Run], draw: Callable[[Axes, _Run], Curve], x_axis: str = "minutes") -> str:
+def _picture(runs: list[_Run], draw: Callable[[Axes, _Run, str], Curve], x_axis: str) -> str:
     figure = Figure(figsize=(5, 2.7), layout="constrained")
     axes = figure.subplots()
-    curves = [draw(axes, run) for run in runs]
+    curves = [draw(axes, run, x_axis) for run in runs]
     for arm, colour in {run.arm: run.colour for run in runs if run.arm is not None}.items():
         members = [curve for run, curve in zip(runs, curves, strict=True) if run.arm == arm]
         _draw_arm(axes, members, colour)
@@ -204,39 +226,46 @@ def _style(run: _Run) -> dict[str, Any]:
     return {"color": run.colour} | ({} if run.arm is None else {"alpha": 0.4, "linewidth": 0.7})
 
 
-def _draw_elo(axes: Axes, run: _Run) -> Curve:
+def _draw_elo(axes: Axes, run: _Run, x_axis: str) -> Curve:
     iterations, elos, wide, narrow = map(np.array, zip(*stored_curve(run.directory), strict=True))
-    minutes = run.at("minutes", iterations)
+    xs = run.at(x_axis, iterations)
     for interval in (wide, narrow) if run.arm is None else ():
-        axes.fill_between(minutes, *interval.T, color=run.colour, alpha=0.13, linewidth=0)
-    axes.plot(minutes, elos, ".-", **_style(run))
-    return minutes, elos
+        axes.fill_between(xs, *interval.T, color=run.colour, alpha=0.13, linewidth=0)
+    axes.plot(xs, elos, ".-", **_style(run))
+    return xs, elos
 
 
-def _draw_against(axes: Axes, run: _Run, terms: str) -> Curve:
+def _draw_reference(axes: Axes, run: _Run, x_axis: str) -> Curve:
+    xs, elos = _draw_elo(axes, run, x_axis)
+    shown = np.geomspace(reference.CURVE[0][0], max(reference.CURVE[1][0], xs[-1]), _MOST_POINTS)
+    axes.plot(shown, [reference.expected_elo(x) for x in shown], "--", color="#888888")
+    return xs, elos
+
+
+def _draw_against(axes: Axes, run: _Run, x_axis: str, terms: str) -> Curve:
     results = [each for each in opponents.stored_results(run.directory) if each.terms == terms]
-    teraflops = run.at("teraflops", [each.iteration for each in results])
+    xs = run.at(x_axis, [each.iteration for each in results])
     elos, lows, highs = np.array([each.elo() for each in results], float).T
     is_known = ~np.isnan(elos)
-    axes.plot(teraflops, elos, ".-", **_style(run))
-    axes.vlines(teraflops[is_known], lows[is_known], highs[is_known], **_style(run))
+    axes.plot(xs, elos, ".-", **_style(run))
+    axes.vlines(xs[is_known], lows[is_known], highs[is_known], **_style(run))
     for bounds, marker in ((highs, "v"), (lows, "^")):
-        axes.plot(teraflops[~is_known], bounds[~is_known], marker, **_style(run))
-    return teraflops[is_known], elos[is_known]
+        axes.plot(xs[~is_known], bounds[~is_known], marker, **_style(run))
+    return xs[is_known], elos[is_known]
 
 
-def _draw_metric(axes: Axes, run: _Run, name: str) -> Curve:
-    points = np.column_stack([run.columns["minutes"], run.columns[name]])
+def _draw_metric(axes: Axes, run: _Run, x_axis: str, name: str) -> Curve:
+    points = np.column_stack([run.columns[x_axis], run.columns[name]])
     points = points[~np.isnan(points[:, 1])]
     means = [part.mean(axis=0) for part in np.array_split(points, min(len(points), _MOST_POINTS))]
-    minutes, values = np.transpose(means)
-    axes.plot(minutes, values, ".-" if len(means) < 20 else "-", **_style(run))
+    xs, values = np.transpose(means)
+    axes.plot(xs, values, ".-" if len(means) < 20 else "-", **_style(run))
     if name in _SHARES:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     elif name.endswith("_a_second"):
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
         axes.update_datalim([(0, 0)])
-    return minutes, values
+    return xs, values
 
 
 def _openings(run: _Run) -> list[dict[str, Any]]:
@@ -245,13 +274,17 @@ def _openings(run: _Run) -> list[dict[str, Any]]:
         return []
     # The latest first, since a trainer may be about to replace it.
     numbers = watching.early_to_late(run.directory)[::-1]
-    models = {number: load_model(run.directory.models.path(number)) for number in numbers}
-    found = []
-    for iteration, model in reversed(models.items()):
+    found: list[dict[str, Any]] = []
+    for iteration in numbers:
+        try:
+            model = load_model(run.directory.models.path(iteration))
+        except ZeroError as error:
+            found.append({"iteration": iteration, "error": str(error)})
+            continue
         line, sights, moves = Line.empty(model.size), [], []
         for _ in range(min(_OPENING_MOVES, model.size)):
             sights.append(watching.first_sight(model, line, model.komi))
             moves.append(int(np.argmax(sights[-1]["policy"])))
             line = line.play(line.to_play, moves[-1])
         found.append(sights[0] | {"iteration": iteration, "size": model.size, "moves": moves})
-    return found
+    return found[::-1]

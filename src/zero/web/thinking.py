@@ -9,20 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from zero.engine.count import count
-from zero.engine.engine import Engine, EngineConfig
-from zero.engine.review import assessor, review
-from zero.go import BLACK
+from zero.engine.config import EngineConfig
+from zero.engine.count import Count
+from zero.engine.engine import Engine
+from zero.engine.review import Assessment, assessor, review
+from zero.errors import ZeroError
 from zero.go.line import Line
 from zero.nets.model import Model
-from zero.players import engine_of
+from zero.players import engines_of
 from zero.web.games import Game
 
 MAX_SIMULATIONS = 20_000  # a move
 MAX_MOVE_SECONDS = 30
 MAX_ANALYSIS_VISITS = 100_000  # a position
 _REVIEW_SIMULATIONS = 64  # a position
-_TABS = 4  # The trees of this many tabs are kept. A new tab replaces the least recently used.
+MAX_TABS = 12  # that search at once
+_NODES = 16_384  # in a tab's tree, which is 130 MB on 19x19
+_IDLE_TABS = 3  # The trees of this many are kept after they have stopped searching.
+_IDLE_SECONDS = 10
 _SLICE_SECONDS = 0.25
 _CANDIDATES = 12
 
@@ -40,6 +44,7 @@ def _stop_if(gone: threading.Event) -> None:
 class _Tab:
     engine: Engine
     lock: threading.Lock = dataclasses.field(default_factory=threading.Lock)
+    asked: float = 0  # when it last had a request, by `time.monotonic()`
     analysed: tuple[Line, float] | None = None
     ownership: list[float] | None = None  # of that position, once the page has asked for it
 
@@ -47,13 +52,39 @@ class _Tab:
 class Thinker:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._tab = functools.lru_cache(_TABS)(lambda name: _Tab(engine_of(model, EngineConfig())))
-        self._reviewer = _Tab(engine_of(model, EngineConfig(seed=0)))  # All tabs share it.
+        self._tabs: dict[str, _Tab] = {}
+        self._tabs_lock = threading.Lock()
+        self._reviewer = self._new_tab(seed=0)  # All tabs share it.
         self._require_size = functools.cache(model.require_size)
         self.sizes_compiled: set[int] = set()  # Until then, the page says what it waits for.
 
-    def move(self, tab: str, game: Game, simulations: int, gone: threading.Event) -> int | None:
-        """Returns an action, or None to resign."""
+    def _new_tab(self, seed: int | None = None) -> _Tab:
+        return _Tab(engines_of(self.model, EngineConfig(seed=seed), count=1, nodes=_NODES)[0])
+
+    def _tab(self, name: str) -> _Tab:
+        """A tab that is searching keeps its tree, however many others there are."""
+        with self._tabs_lock:
+            now, tabs = time.monotonic(), self._tabs
+            if name not in tabs:
+                by_age = sorted(tabs, key=lambda each: tabs[each].asked, reverse=True)
+                resting = (each for each in by_age if not tabs[each].lock.locked())
+                idle = [each for each in resting if now - tabs[each].asked > _IDLE_SECONDS]
+                for each in idle[_IDLE_TABS if len(tabs) < MAX_TABS else 0 :]:
+                    del tabs[each]
+                if len(tabs) >= MAX_TABS:
+                    raise ZeroError(f"{MAX_TABS} other tabs are searching, which is the limit")
+                tabs[name] = self._new_tab()
+            tabs[name].asked = now
+            return tabs[name]
+
+    def count(self, game: Game) -> Count:
+        self._require_size(game.size)
+        return self._reviewer.engine.count(game.line(), game.komi)
+
+    def move(
+        self, tab: str, game: Game, strength: dict[str, Any], gone: threading.Event
+    ) -> int | None:
+        """Returns an action, or None to resign. `strength` has a level, or simulations."""
         self._require_size(game.size)
         line, own = game.line(), self._tab(tab)
         with own.lock:
@@ -61,7 +92,7 @@ class Thinker:
             if own.analysed:  # Those visits would add to the strength that the player chose.
                 own.engine.session.forget()
             own.analysed, engine = None, own.engine
-            engine.config = EngineConfig(simulations=simulations, seconds=MAX_MOVE_SECONDS)
+            engine.config = EngineConfig(**strength, seconds=MAX_MOVE_SECONDS)
             if line.moves < 2:
                 engine.new_game()
             action = engine.choose(line, line.to_play, game.komi, watch=lambda _: _stop_if(gone))
@@ -82,10 +113,8 @@ class Thinker:
                 own.engine.start(line, line.to_play, game.komi)
                 own.analysed = line, game.komi
             if wants_ownership and own.ownership is None:
-                owners = session.ownership(own.engine.position(line, line.to_play, game.komi))
-                sign = 1 if line.to_play == BLACK else -1
-                owners = count(line).ownership if owners is None else sign * owners
-                own.ownership = owners.round(2).ravel().tolist()
+                owners = own.engine.ownership(line, line.to_play, game.komi)
+                own.ownership = owners.astype(float).round(2).ravel().tolist()
             deadline = time.monotonic() + seconds
             while session.visits.sum() < MAX_ANALYSIS_VISITS:
                 session.advance()
@@ -104,16 +133,16 @@ class Thinker:
                 "ownership": own.ownership,
             }
 
-    def review(self, game: Game) -> Iterator[dict[str, Any]]:
-        """Raises at once if the game is invalid. Each move is searched only when it is read."""
+    def review(self, game: Game, done: int) -> Iterator[dict[str, Any]]:
+        """The moves after the first `done`. Each is searched only when it is read."""
         self._require_size(game.size)
         reviewer = self._reviewer
         assess = assessor(reviewer.engine, _REVIEW_SIMULATIONS)
 
-        def assess_in_turn(line: Line, colour: int, komi: float) -> tuple[int, float]:
+        def assess_in_turn(line: Line, colour: int, komi: float) -> Assessment:
             with reviewer.lock:
                 found = assess(line, colour, komi)
             self.sizes_compiled.add(game.size)
             return found
 
-        return map(dataclasses.asdict, review(game.line(), game.komi, assess_in_turn))
+        return map(dataclasses.asdict, review(game.line(), game.komi, assess_in_turn, done))

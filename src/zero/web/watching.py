@@ -1,13 +1,14 @@
 """A run as it stands, while a trainer may be adding to it. Its files are named by number alone."""
 
 import functools
+import hashlib
 import pathlib
 from typing import Any
 
 import jax
 import numpy as np
 
-from zero import networks, records
+from zero import networks
 from zero.errors import ZeroError
 from zero.go import BLACK, State
 from zero.go import position as rules
@@ -28,6 +29,8 @@ def status(run: RunDirectory) -> dict[str, Any]:
 
     lines, curve = metrics.read(run), stored_curve(run)
     return {
+        # Two runs in one folder differ in the time that their first iterations took.
+        "identity": hashlib.sha256(repr((run.path, lines[:1])).encode()).hexdigest()[:16],
         "games": run.games.numbers(),
         "models": early_to_late(run),
         "latest": lines[-1] if lines else None,
@@ -45,15 +48,18 @@ def early_to_late(run: RunDirectory) -> list[int]:
     return [numbers[int(place) - 1 + shown] for shown, place in enumerate(places)]
 
 
-def game(run: RunDirectory, iteration: int) -> records.Record:
-    return records.parse_record(files.read_bytes(_inside(run, run.games, iteration)))
+def game(run: RunDirectory, iteration: int) -> bytes:
+    return files.read_bytes(_inside(run, run.games, iteration))
 
 
 def model(run: RunDirectory, iteration: int, network: Custom | None) -> Model:
-    return _load(_inside(run, run.models, iteration), network=network and networks.named(network))
+    path = _inside(run, run.models, iteration)
+    return _load(path, files.stamp(path), network and networks.named(network))
 
 
-_load = functools.lru_cache(2 * _MODELS_SHOWN)(load_model)  # Each step of a game asks them all.
+@functools.lru_cache(2 * _MODELS_SHOWN)  # Each step of a game asks them all.
+def _load(path: paths.Path, stamp: object, network: Custom | None) -> Model:
+    return load_model(path, network=network)
 
 
 def _inside(run: RunDirectory, series: Series, number: int) -> paths.Path:
@@ -68,7 +74,7 @@ def _inside(run: RunDirectory, series: Series, number: int) -> paths.Path:
 def first_sight(model: Model, line: Line, komi: float) -> dict[str, Any]:
     """The network's policy with no search, and Black's win rate if it has a value head."""
     model.require_size(line.size)
-    position = line.position(line.to_play, komi)
+    position = line.position(line.to_play, komi, pass_ends_game=True)  # as in self-play
     batch = jax.tree.map(lambda field: field[None], position)
     seen = model.predict(State(batch, past=batch.moves))
     policy = jax.nn.softmax(seen.policy_logits[0], where=rules.legal_actions(position))

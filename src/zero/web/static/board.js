@@ -1,10 +1,18 @@
 // Draws a board. Lines are 100 units apart, and point 0 is at the origin.
 
 import { svg } from "./dom.js";
-import { vertex } from "./table.js";
+import { vertex } from "./tree.js";
 
 const SHADES = { black: ["#5a5a5e", "#0c0c0d"], white: ["#ffffff", "#cfd0cc"] };
 const MIN_VISIT_SHARE = 0.002; // A move with a smaller share of the best move's visits isn't drawn.
+const SYMBOLS = {
+  TR: "M0 -30L26 15H-26Z",
+  SQ: "M-22 -22H22V22H-22Z",
+  CR: "M-24 0a24 24 0 1 0 48 0a24 24 0 1 0 -48 0",
+  MA: "M-20 -20L20 20M20 -20L-20 20",
+  SL: "M0 -28L28 0L0 28L-28 0Z",
+};
+export const MARKS = Object.keys(SYMBOLS);
 const shade = (stone) => (stone > 0 ? "black" : "white");
 const brief = (count) => (count < 1000 ? count : `${(count / 1000).toFixed(count < 1e4 ? 1 : 0)}k`);
 
@@ -66,6 +74,17 @@ class Drawing {
     });
   }
 
+  // A record's own marks, as [point, property] and [point, text] pairs.
+  marks(symbols, labels, board) {
+    const on = (point) => `on-${board[point] > 0 ? "black" : "white"}`;
+    for (const [point, name] of symbols) this.add(point, "path", { class: `symbol ${on(point)}`, d: SYMBOLS[name] });
+    for (const [point, text] of labels) {
+      if (!board[point]) this.add(point, "circle", { class: "wood", r: 34 });
+      const style = { class: `label ${on(point)}`, "font-size": text.length > 2 ? 32 : 56 };
+      this.add(point, "text", style, text.slice(0, 5));
+    }
+  }
+
   policy(policy, hasLabels) {
     const top = Math.max(...policy);
     policy.forEach((probability, point) => {
@@ -114,8 +133,12 @@ export function drawBoard(element, { board, mover, last, dead = [], isSmall, ...
   const drawing = new Drawing(Math.sqrt(board.length));
   element.setAttribute("viewBox", drawing.wood(isSmall ? 60 : 66 + 2.4 * drawing.size, !isSmall));
   board.forEach((stone, point) => stone && drawing.stone(point, stone, dead.includes(point) ? "dead" : ""));
-  if (board[last]) drawing.add(last, "circle", { class: `last on-${shade(board[last])}`, r: 22 });
+  const { symbols = [], labels = [] } = shown;
+  const isMarked = [...symbols, ...labels].some(([point]) => point === last);
+  if (board[last] && !isMarked) drawing.add(last, "circle", { class: `last on-${shade(board[last])}`, r: 22 });
   if (shown.owners) drawing.owners(shown.owners, board);
+  if (shown.better != null) drawing.add(shown.better, "circle", { class: "better", r: 40 });
+  drawing.marks(symbols, labels, board);
   if (shown.line) drawing.line(shown.line, mover);
   else if (shown.policy) drawing.policy(shown.policy, !isSmall);
   else if (shown.candidates) drawing.candidates(shown.candidates);

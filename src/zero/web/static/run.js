@@ -29,7 +29,8 @@ export async function drawCheckpoints(models, position, board, signal) {
     const picture = svg("svg", { role: "img", "aria-label": `Policy at iteration ${iteration}` });
     drawBoard(picture, { board, policy: seen.policy, isSmall: true });
     const caption = seen.black_win_rate === null ? iteration : `${iteration}: Black ${percent(seen.black_win_rate)}`;
-    figures.push(html("figure", {}, picture, html("figcaption", {}, caption)));
+    const passing = `pass ${percent(seen.policy.at(-1))}`;
+    figures.push(html("figure", {}, picture, html("figcaption", {}, caption, html("br"), passing)));
   }
   byId("checkpoints").replaceChildren(...figures);
 }

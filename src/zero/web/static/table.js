@@ -1,76 +1,157 @@
-// A game, the place in it that is shown, and any variation from there.
+// One game's tree, the node of it that is shown, and its review.
 
-export const COLOURS = ["Black", "White"];
-
-export function vertex(action, size) {
-  if (action === size * size) return "pass";
-  return "ABCDEFGHJKLMNOPQRST"[action % size] + (size - Math.floor(action / size));
-}
+import { Node, pointText } from "./tree.js";
 
 export class Table {
-  variation = [];
-  review = []; // the review of each move, as far as it has arrived
-  disputed = []; // points whose chains the player has marked as dead, or as alive
   human = null; // the player's colour, in a game against the model
+  review = []; // of the main line's moves, as far as it has arrived
+  assumed = []; // "komi" and "rules", where the record doesn't give them
+  file = { name: "game.sgf", id: Math.random() }; // Games with the same id are saved together.
+  #ways = new Map(); // the child by which each node was last left
 
-  constructor(game, rest = {}) {
-    this.game = game;
-    this.cursor = game.steps.length;
-    Object.assign(this, rest);
+  // The rest are `size`, `komi` and `rules`, or the `error` of a game that can't be shown.
+  constructor({ nodes, shown = 0, played = [], ...rest }) {
+    const made = Node.fromList(nodes);
+    Object.assign(this, rest, { root: made[0], node: made[shown], played: new Set(played.map((at) => made[at])) });
   }
 
-  get steps() {
-    return [...this.game.steps.slice(0, this.cursor), ...this.variation];
+  static empty({ size, komi, rules }, properties = {}, rest = {}) {
+    const root = { GM: ["1"], FF: ["4"], SZ: [`${size}`], KM: [`${komi}`], RU: [rules], ...properties };
+    return new Table({ nodes: [{ parent: -1, properties: root }], size, komi, rules, ...rest });
   }
 
-  // The game to save: its main line, or the variation that is shown.
-  get record() {
-    return this.variation.length ? { ...this.game, steps: this.steps, result: "" } : this.game;
+  toJSON() {
+    const { root, node, played, ...rest } = this;
+    const all = root.subtree;
+    const places = [...played].map((each) => all.indexOf(each));
+    return { ...rest, nodes: root.toList(), shown: all.indexOf(node), played: places };
   }
 
-  // The game up to the position that is shown, in the form that the server takes.
+  copy(changes) {
+    return new Table({ ...structuredClone(this.toJSON()), ...changes });
+  }
+
+  // A game's names and result may stand in any node of its main line.
+  info(name) {
+    return this.root.mainLine.find((node) => name in node.properties)?.text(name) ?? "";
+  }
+
+  setInfo(name, value) {
+    const node = this.root.mainLine.find((each) => name in each.properties) ?? this.root;
+    if (value === "") delete node.properties[name];
+    else node.properties[name] = [`${value}`];
+  }
+
+  setTerms(komi, rules) {
+    if (komi !== this.komi) this.setInfo("KM", komi);
+    if (rules !== this.rules) this.setInfo("RU", rules);
+    const assumed = this.assumed.filter((name) => this[name] === { komi, rules }[name]);
+    Object.assign(this, { komi, rules, assumed, review: [] });
+  }
+
+  get isBlank() {
+    return !this.root.children.length && !this.isOpened;
+  }
+
+  // A position in the form that the server takes.
+  positionAt(node) {
+    const { size, komi, rules } = this;
+    const steps = node.path.map((each) => each.step).filter(Boolean);
+    const next = node.mainLine.slice(1).find((each) => each.step);
+    return { size, komi, rules, steps, next_mover: next?.colour };
+  }
+
   get position() {
-    const steps = this.steps.map(({ colour, action, board }) => ({ colour, action, board }));
-    return { size: this.game.size, komi: this.game.komi, steps };
+    return this.positionAt(this.node);
+  }
+
+  get moves() {
+    return this.node.path.filter((node) => node.colour !== null);
+  }
+
+  get mainMoves() {
+    return this.root.mainLine.filter((node) => node.colour !== null);
+  }
+
+  // The last node of the main line on the way to the one that is shown.
+  get fork() {
+    const main = new Set(this.root.mainLine);
+    return this.node.path.findLast((node) => main.has(node));
   }
 
   get hasTwoPasses() {
-    const passes = this.steps.slice(-2).filter((step) => step.action === this.game.size ** 2);
-    return passes.length === 2;
+    return this.moves.slice(-2).filter((node) => node.action(this.size) === this.size ** 2).length === 2;
   }
 
-  // The cursor after each number of moves. Steps that set up stones aren't moves.
-  get cursors() {
-    const moves = this.game.steps.flatMap((step, index) => (step.board ? [] : [index + 1]));
-    return [(moves[0] ?? this.game.steps.length + 1) - 1, ...moves];
+  goTo(node) {
+    for (const each of node.path) this.#ways.set(each.parent, each);
+    this.node = node;
   }
 
-  goTo(cursor) {
-    this.variation = [];
-    this.cursor = Math.max(this.cursors[0], Math.min(this.game.steps.length, cursor));
+  leaveVariation() {
+    this.#ways.clear();
+    this.node = this.fork;
   }
 
   step(count) {
-    if (!this.variation.length || Math.abs(count) > 1) this.goTo(this.cursor + count);
-    else if (count < 0) this.variation.pop();
+    const next = () => (count < 0 ? this.node.parent : (this.#ways.get(this.node) ?? this.node.children[0]));
+    for (let left = Math.abs(count); left && next(); left--) this.node = next();
   }
 
   play(colour, action) {
-    const next = this.game.steps[this.cursor];
-    if (this.human !== null) this.cursor = this.game.steps.push({ colour, action });
-    else if (!this.variation.length && next?.action === action) this.cursor += 1;
-    else this.variation.push({ colour, action });
+    const known = this.node.children.length;
+    this.goTo(this.node.child(colour, action, this.size));
+    if (this.human === null) return;
+    if (this.node.parent.children.length > known) this.played.add(this.node);
+    this.makeMain();
   }
 
-  get undoPoint() {
-    return this.game.steps.findLastIndex((step) => step.colour === this.human && !step.board);
+  // Makes the way to the shown node the main line. The other lines stay, as variations.
+  makeMain() {
+    for (const node of this.node.path.slice(1)) {
+      node.parent.children = [node, ...node.parent.children.filter((child) => child !== node)];
+    }
+  }
+
+  get hasResigned() {
+    return this.info("RE") === `${"WB"[this.human]}+R`;
+  }
+
+  get undone() {
+    return this.moves.findLast((node) => node.colour === this.human && node.parent);
   }
 
   undo() {
-    if (this.undoPoint < 0 && !this.game.result) return;
-    const hasResigned = this.game.result === `${"WB"[this.human]}+R`;
-    if (!hasResigned) this.cursor = this.game.steps.length = this.undoPoint;
-    this.game.result = "";
-    this.disputed = [];
+    const { undone } = this;
+    if (!this.hasResigned && undone) {
+      // Only moves of this sitting are removed. Those of an opened record stay in the tree.
+      const gone = this.node.path.slice(undone.path.length - 1).find((node) => this.played.has(node));
+      if (gone) gone.parent.children = gone.parent.children.filter((child) => child !== gone);
+      for (const node of gone?.subtree ?? []) this.played.delete(node);
+      this.#ways.clear();
+      this.node = undone.parent;
+    }
+    this.setInfo("RE", "");
+  }
+
+  // The owners that the node marks as territory, 1 for Black, or null if it marks none.
+  get territory() {
+    if (!("TB" in this.node.properties || "TW" in this.node.properties)) return null;
+    const owners = Array(this.size ** 2).fill(0);
+    for (const point of this.node.points("TB", this.size)) owners[point] = 1;
+    for (const point of this.node.points("TW", this.size)) owners[point] = -1;
+    return owners;
+  }
+
+  set territory(owners) {
+    for (const [name, owner] of Object.entries({ TB: 1, TW: -1 })) {
+      const points = owners.flatMap((each, point) => (each === owner ? [pointText(point, this.size)] : []));
+      this.node.properties[name] = points.length ? points : [""];
+    }
+  }
+
+  // A stone in the opponent's territory is dead.
+  deadOn(board) {
+    return this.territory?.flatMap((owner, point) => (owner * board[point] < 0 ? [point] : []));
   }
 }
