@@ -15,13 +15,14 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 LAUNCHER = $(or $(PYTHON),python3) -m tpu
 ZERO := $(BIN)/python -m tpu here $(BIN)/zero
-# Takes the default preset.
-TRAIN = $(ZERO) train --preset "$${PRESET:-$1}" --run-dir "$${RUN_DIR:-runs/$${PRESET:-$1}}"
+# Installs the extra that the machine's NVIDIA driver allows, if it has one.
+INSTALL_FOR_GPU = extra=$$($(BIN)/python -m tpu gpu-extra) && done=$(VENV)/.installed-$$extra \
+	&& { test -z "$$extra" -o $$done -nt $(VENV)/.installed || { $(INSTALL) ".[$$extra]" && touch $$done; }; }
 # JAX_PLATFORMS makes a TPU that won't start an error, where JAX would use the CPU.
 # With TPU_SKIP_MDS_QUERY, the hosts of a pod wouldn't find each other.
 ON_TPU := env -u TPU_SKIP_MDS_QUERY JAX_PLATFORMS=tpu,cpu
 
-.PHONY: help train tpu-train tpu-smoke tpu-status tpu-logs tpu-delete require-tpu
+.PHONY: help train prove tpu-train tpu-smoke tpu-status tpu-logs tpu-delete require-tpu
 .PHONY: test test-slow lint benchmark benchmark-search benchmark-selfplay
 .PHONY: check-rules check-kills check-tpu check-lowering install
 
@@ -30,14 +31,20 @@ help: ## List the targets
 	@echo 'Training takes PRESET, RUN_DIR and ARGS: make train PRESET=smoke ARGS="--minutes 1"'
 	@echo 'A named TPU takes TPU, ZONE, TYPE, SPOT, DEADLINE, YES and DRY_RUN: see docs/launching.md'
 
-train: $(VENV)/.installed ## Train 9x9 on this machine for an hour, or resume
-	@$(call TRAIN,cpu)
+train: $(VENV)/.installed ## Train on this machine's GPUs, or for an hour on its CPU, or resume
+	@$(INSTALL_FOR_GPU)
+	@$(BIN)/python -m tpu train-here $(BIN)/zero
+
+prove: $(VENV)/.installed ## Check and time this machine's GPUs, and write what was found to a file
+	@$(INSTALL_FOR_GPU)
+	@$(INSTALL) '.[prove]'
+	@$(ZERO) prove
 
 tpu-train: ## Install and train, or resume: on this TPU VM, or on a new TPU that you name
 tpu-smoke: ## Compare a TPU's results with the CPU's: on this TPU VM, or on a new TPU that you name
 ifeq ($(TPU)$(filter-out 0,$(DRY_RUN)),)
 tpu-train: $(VENV)/.installed-tpu
-	@$(ON_TPU) $(call TRAIN,tpu-9x9)
+	@$(ON_TPU) $(ZERO) train --preset "$${PRESET:-tpu-9x9}" --run-dir "$${RUN_DIR:-runs/$${PRESET:-tpu-9x9}}"
 tpu-smoke: $(VENV)/.installed-tpu
 	@$(ON_TPU) $(ZERO) tpu-smoke
 else

@@ -104,3 +104,61 @@ def test_an_unfit_machine_is_told_before_anything_is_installed(make, tmp_path, t
 def test_help_lists_the_targets(make):
     listed = [line.split()[1] for line in make("help").stdout.splitlines()]
     assert {"train", "tpu-train", "test", "lint", "benchmark"} <= set(listed)
+
+
+def with_cards(tmp_path, *cards):
+    """A stand-in for nvidia-smi. A card is its mebibytes, driver and compute capability."""
+    lines = [f"NVIDIA X, {m}, {d}, {c}, {n}, GPU-{n}a" for n, (m, d, c) in enumerate(cards)]
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\n" + "".join(f"echo {x}\n" for x in lines))
+    (tmp_path / "nvidia-smi").chmod(0o755)
+
+
+@pytest.fixture
+def installed(make, tmp_path):
+    (tmp_path / "accel0").touch()
+    assert make("tpu-smoke").returncode == 0
+    (tmp_path / "log").write_text("")
+    return lambda: (tmp_path / "log").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("cards", "variables", "extra", "preset"),
+    [
+        ([], {}, None, "cpu"),
+        ([(8192, "550.54.14", 8.6)], {}, "cuda12", "gpu-small"),
+        ([(24564, "580.65.06", 8.9)], {}, "cuda", "gpu-large"),
+        ([(81559, "580.65.06", 9.0)] * 8, {}, "cuda", "gpu-cluster"),
+        ([(11264, "580.65.06", 6.1)], {}, "cuda12", "gpu-small"),
+        ([(81559, "580.1", 9.0)] * 8, {"CUDA_VISIBLE_DEVICES": "3"}, "cuda", "gpu-large"),
+        ([(24564, "580.1", 8.9)], {"XLA_PYTHON_CLIENT_MEM_FRACTION": ".3"}, "cuda", "gpu-small"),
+    ],
+)
+def test_train_picks_the_extra_and_the_preset(
+    make, installed, tmp_path, cards, variables, extra, preset
+):
+    with_cards(tmp_path, *cards)
+    for _ in range(2):
+        said = make("train", **variables).stdout
+    *installs, first, second = installed()
+    assert [line.split()[-1] for line in installs] == ([f".[{extra}]"] if extra else [])
+    platforms = "cuda,cpu" if extra else ""
+    assert first == second == f"{platforms} zero train --preset {preset} --run-dir runs/{preset}"
+    assert f"Training {preset} on the {'GPU' if extra else 'CPU'}: " in said
+
+
+@pytest.mark.parametrize(
+    ("cards", "cause"),
+    [
+        ([(8192, "470.1", 8.6)], "needs driver 525"),
+        ([(2048, "580.1", 7.5)], "no preset fits"),
+        ([(8192, "580.1", 8.6)] * 3, "1, 2, 4 or 8 cards"),
+        ([("Failed", "to", "initialize")], "doesn't describe a usable GPU"),
+    ],
+)
+def test_a_gpu_that_cant_be_used_is_never_passed_over_in_silence(
+    make, installed, tmp_path, cards, cause
+):
+    with_cards(tmp_path, *cards)
+    refused = make("train")
+    assert refused.returncode and cause in refused.stderr and not installed()
+    assert "on the CPU: JAX_PLATFORMS is cpu" in make("train", JAX_PLATFORMS="cpu").stdout

@@ -15,7 +15,7 @@ import numpy as np
 from jax import Array
 
 from zero.diagnostics.timing import Work, rates
-from zero.engine.engine import EngineConfig
+from zero.engine.config import EngineConfig
 from zero.go import BLACK, Go
 from zero.go.line import Line
 from zero.go.position import Position

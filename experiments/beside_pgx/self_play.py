@@ -9,17 +9,14 @@ Both sides run one network under `pmap`, with its weights as an argument, in the
 import sys
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 import zero
-from zero import networks
 from zero.diagnostics import chips, cycles, footprint, tpu_check
 from zero.diagnostics.bench import Bench
-from zero.diagnostics.timing import Work, rates
+from zero.diagnostics.beside_pgx import PgxSelfPlay
+from zero.diagnostics.timing import rates
 from zero.runtime import devices, process
-from zero.search import stock
-from zero.search.evaluation import ILLEGAL, Evaluation
 
 CPU = zero.preset(
     "cpu", search={"simulations": 32, "root_moves": 16}, selfplay={"games": 128, "moves": 4}
@@ -27,80 +24,12 @@ CPU = zero.preset(
 REPEATS = 15  # Short and many, so that a drifting machine treats all alike.
 
 
-class PgxSelfPlay:
-    """One device's games, played as in pgx's AlphaZero example."""
-
-    def __init__(self, config):
-        import pgx.go  # It computes on import, which must follow `process.configure`.
-
-        self.config, self.network = config, networks.build(config.network)
-        self.env, self.games = pgx.go.Go(size=config.size), config.selfplay.games // devices.count()
-
-    def start(self):
-        return jax.vmap(self.env.init)(jax.random.split(jax.random.key(0), self.games))
-
-    @jax.named_scope("rules")
-    def judge(self, weights, states):
-        """pgx doesn't show liberties, so those planes stay empty, at no cost."""
-        size, legal = self.config.size, states.legal_action_mask
-        stones = states.observation[..., : 2 * self.config.network.history]
-        ones = jnp.ones_like(stones[..., :1], jnp.float32)
-        komi = jnp.where(states.observation[..., -1:], 7.5, -7.5) / size
-        points = legal[:, :-1].reshape(ones.shape)
-        atari, liberties = [0 * ones] * 2, [0 * ones] * 4 * self.config.network.liberties
-        planes = jnp.concatenate([stones, *atari, points, *liberties, 0 * ones, komi, ones], -1)
-        seen = self.network.apply(weights, (planes, komi[:, 0, 0, 0] * size))
-        result = jnp.where(states.current_player == 0, *states.rewards.T)
-        value = jnp.where(states.terminated, result, seen.value)
-        return Evaluation(jnp.where(legal, seen.policy_logits, ILLEGAL), value)
-
-    @jax.named_scope("rules")
-    def step(self, states, actions):
-        return jax.vmap(self.env.step)(states, actions)
-
-    @jax.named_scope("rules")
-    def step_or_restart(self, states, actions, skips=False):
-        after = self.step(states, actions)
-        choose = jax.vmap(
-            lambda *given: jax.tree.map(lambda *x: jnp.where(given[0], *x), *given[1:])
-        )
-        return choose(after.terminated | skips, self.start(), after)
-
-    def spread_out(self, weights):
-        """Games of every age up to 100 moves, played by the network alone."""
-
-        def move(states, turn):
-            actions = jax.random.categorical(
-                jax.random.key(turn), self.judge(weights, states).logits
-            )
-            is_unborn = turn < jnp.arange(self.games) * 100 // self.games
-            return self.step_or_restart(states, actions, is_unborn), None
-
-        return jax.lax.scan(move, self.start(), jnp.arange(100))[0]
-
-    def play(self, weights, states):
-        game = stock.Game(
-            self.step, lambda now: self.judge(weights, now), lambda now: now.terminated
-        )
-
-        @jax.named_scope("tree")
-        def move(states, key):
-            explore = jnp.ones(self.games, bool)
-            found = stock.grow_trees_of(game, states, key, self.config.search, explore)
-            record = states.observation, found.action_weights
-            return self.step_or_restart(states, found.action), record
-
-        keys = jax.random.split(jax.random.key(0), self.config.selfplay.moves)
-        return jax.lax.scan(move, states, keys)
-
-
 def measure(config):
     process.make_cores_devices(config.selfplay.games, config.learner.batch_size)
     ours, theirs = Bench(config), PgxSelfPlay(config)
     with_stock = Bench(config.replace(search={"backend": "mctx"}))
-    play, states = devices.parallel(theirs.play), devices.parallel(theirs.spread_out)(ours.weights)
     works = {"zero": ours.selfplay(), "zero with stock mctx": with_stock.selfplay()}
-    works["pgx with stock mctx"] = Work(lambda: play(ours.weights, states), works["zero"].units)
+    works["pgx with stock mctx"] = theirs.work(ours.weights)
     found = rates({"network": ours.network(), **works}, REPEATS, seconds=0)
     ceiling, simulations = found.pop("network"), config.search.simulations
     print(f"{devices.describe()}, median of {REPEATS} runs. The network alone: {ceiling:,.0f}/s")

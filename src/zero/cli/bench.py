@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from zero.diagnostics import estimate
     from zero.diagnostics.bench import Bench
     from zero.models import load_model
     from zero.runtime import paths, pod, process
@@ -45,8 +46,14 @@ def run(arguments: argparse.Namespace) -> None:
     with pod.joined():
         network = own_code.load(arguments.network)
         model = None if arguments.model is None else load_model(arguments.model, network=network)
-        rates = Bench(config, model, say).measure(_REPEATS, trace)
-    print(json.dumps(dataclasses.asdict(rates)) if arguments.json else _table(rates))
+        bench = Bench(config, model, say)
+        rates = bench.measure(_REPEATS, trace)
+    if arguments.json:
+        return print(json.dumps(dataclasses.asdict(rates)))
+    print(_table(rates))
+    if model is None:
+        rate = estimate.measured_rate(config, rates.selfplay, rates.learner)
+        print(*estimate.estimate(config, rate).sentences(), sep="\n")
 
 
 def _table(rates: "Rates") -> str:

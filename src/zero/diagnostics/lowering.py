@@ -19,6 +19,7 @@ from zero.supervised import config as supervised
 
 PLATFORMS = {"tpu": "tpu", "cuda": "gpu"}  # the name to lower for, and what its devices call it
 DEVICES = {"tpu-9x9": 4, "tpu-19x19": 4, "paper-20": 64, "paper-40": 64}  # the fewest for each
+GPUS = {"gpu-small": 1, "gpu-large": 1}  # `gpu-cluster` has the programs of `tpu-19x19`.
 # A simulation on the slim tree gathers a node's row and a place in Gumbel's schedule of visits.
 _SLIM = {"gathers": 2}
 # The general tree is indexed throughout. Beside the papers' networks that costs little.
@@ -28,9 +29,7 @@ Program = tuple[str, Call, Allowance]
 
 
 def self_play_programs(config: TrainConfig) -> Iterator[Program]:
-    stages = config.stages()
-    for begun in range(len(stages) + 1):
-        settings = config.after(stages[:begun])
+    for begun, settings in enumerate(config.of_each_stage()):
         task = SelfPlay(settings, networks.build(settings.network))
         names = [f"{verb} {board.name}" for verb in task.VERBS for board in task.boards.values()]
         in_search = _SLIM if driver.is_slim(settings.search) else _GENERAL
@@ -61,7 +60,8 @@ def main() -> int:
     process.configure()
     failed = False
     for platform in PLATFORMS:
-        work = {name: (count, self_play_programs(PRESETS[name])) for name, count in DEVICES.items()}
+        counts = DEVICES | (GPUS if platform == "cuda" else {})
+        work = {name: (count, self_play_programs(PRESETS[name])) for name, count in counts.items()}
         work["learning from records, and the 2016 pipeline"] = 8, _of_the_papers()
         for name, (count, programs) in work.items():
             with devices.targeting(jax.devices()[:count]):

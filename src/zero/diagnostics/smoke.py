@@ -10,7 +10,7 @@ from jax import Array
 
 from zero.diagnostics.random_play import Environment
 from zero.errors import ZeroError
-from zero.go import Go, superko
+from zero.go import Go
 from zero.go.position import Position
 from zero.models import load_model
 from zero.nets.model import DEFAULT
@@ -19,6 +19,7 @@ from zero.runtime import devices
 from zero.runtime.packing import pack
 from zero.search.config import SearchConfig
 from zero.search.driver import search
+from zero.search.signature import arbitrary_view
 
 GAMES = 128
 SEARCHES = {
@@ -37,6 +38,23 @@ class Finding(NamedTuple):
     name: str
     detail: str
     is_good: bool
+
+    def line(self) -> str:
+        return f"{'ok' if self.is_good else 'FAILED':6}  {self.name}: {self.detail}"
+
+
+def keep_the_cpu() -> None:
+    """Call this before JAX starts, since JAX_PLATFORMS may name the accelerator alone."""
+    named = jax.config.values["jax_platforms"]
+    if named and "cpu" not in named:
+        jax.config.update("jax_platforms", f"{named},cpu")
+
+
+def require_agreement(found: list[Finding]) -> None:
+    if failed := [each.name for each in found if not each.is_good]:
+        raise ZeroError(
+            f"the {accelerator().device_kind} and the CPU disagree: {'; '.join(failed)}"
+        )
 
 
 def accelerator() -> Any:
@@ -64,7 +82,7 @@ def findings(device: Any) -> Iterator[Finding]:
     for name, config in SEARCHES.items():
         apart = _games_apart(*on_both(_visits, config, positions))
         detail = f"{apart} of {GAMES} trees differ"
-        yield Finding(name, detail, apart <= MOST_SEARCHES_APART * GAMES)
+        yield Finding(name, detail, bool(apart <= MOST_SEARCHES_APART * GAMES))
     model = load_model(DEFAULT)
     yield _compare_predictions(*on_both(_predict, model.network, model.variables, positions))
 
@@ -96,13 +114,8 @@ def _random_games(size: int) -> Any:
 
 
 def _visits(config: SearchConfig, positions: Position) -> Array:
-    def view(position: Position) -> tuple[Array, Array]:
-        """Arbitrary, and exact on any device."""
-        seed = superko.fingerprint(position.boards[0])[2]
-        ranks = ((1 + seed % 100) * jnp.arange(position.size**2 + 1) + seed % 97) % 101
-        return ranks / 8, (seed % 1024) / 1024 - 0.5
-
-    return search(jax.vmap(view), positions, jax.random.key(0), config, explore=False).visits
+    evaluate = jax.vmap(arbitrary_view)
+    return search(evaluate, positions, jax.random.key(0), config, explore=False).visits
 
 
 def _predict(network: Network, variables: Any, positions: Position) -> tuple[Array, Array]:
