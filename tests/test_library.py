@@ -15,7 +15,7 @@ import pytest
 import zero
 from tests.runs import TINY, metrics
 from zero import networks
-from zero.engine.engine import EngineConfig
+from zero.engine.config import EngineConfig
 from zero.go import Go
 from zero.models import export_model
 from zero.players import engine_of

@@ -19,7 +19,7 @@ from zero import networks
 from zero.alphago.pipeline import stored_pipeline
 from zero.go import Go, superko
 from zero.nets import model
-from zero.run import opponents, provenance, stored_config
+from zero.run import config_contents, opponents, provenance, retuning, stored_config
 from zero.run.storage import Storage
 from zero.runtime import run_directory, trees
 from zero.selfplay.config import TrainConfig
@@ -33,6 +33,7 @@ SAMPLES = Path(__file__).parent / "samples"
 def test_the_current_versions_have_samples():
     assert (SAMPLES / f"model-v{model.FORMAT_VERSION}.npz").is_file()
     assert (SAMPLES / f"run-v{run_directory.FORMAT_VERSION}").is_dir()
+    assert config_contents.NEWEST_VERSION == run_directory.FORMAT_VERSION
     assert (SAMPLES / f"dataset-v{stored.FORMAT_VERSION}").is_dir()
 
 
@@ -152,3 +153,16 @@ def test_a_stored_2016_run_predicts_what_it_did_and_trains_on(tmp_path):
     zero.train_alphago(stored_pipeline(run).replace(reinforce={"iterations": 3}), run)
     *kept, new = metrics(run / "reinforce")
     assert (kept, new["steps"]) == (before, 3)
+
+
+def test_a_script_that_names_a_retuned_preset_still_fits_its_old_run_and_an_old_model(tmp_path):
+    run, cpu = run_directory.RunDirectory(tmp_path), zero.preset("cpu")
+    released = {"network": {"architecture": "pooled", "channels": 32}, "learner": {"reuse": 3}}
+    began = cpu.replace(**released).replace(search={"simulations": 16}, komi=5)
+    stored_config.write(run, began, identity={})
+    asked = cpu.replace(komi=5, minutes=90)
+    assert retuning.as_it_began(asked, cpu, tmp_path) == began.replace(minutes=90)
+    assert retuning.as_it_began(asked.replace(komi=6), cpu, tmp_path).komi == 6  # to be refused
+
+    started = cpu.replace(init_from=str(SAMPLES / "model-v1.npz"))
+    assert retuning.as_it_began(started, cpu, tmp_path / "new").network.architecture == "pooled"

@@ -12,7 +12,7 @@ from zero.arena.arms import Arm, compare
 from zero.arena.match import Entry, Match, run_match, slots_for
 from zero.arena.rating import Candidate, Rating, RatingJob
 from zero.arena.results import MatchResult
-from zero.errors import ZeroError
+from zero.errors import ZeroError, printable
 from zero.go import Go, State
 from zero.gtp.player import DEFAULT_PROCESSES
 from zero.models import load_model
@@ -26,7 +26,6 @@ from zero.players import (
     identity,
     kept_models,
     name_of,
-    printable,
     resolve,
     search_config,
     search_player,

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from zero.alphago.system import AlphaGo
 from zero.arena.match import Entry, most_slots
-from zero.engine.engine import Engine, EngineConfig
-from zero.engine.evaluator import NetworkEvaluator
+from zero.engine.config import EngineConfig
+from zero.engine.engine import Engine
+from zero.engine.evaluator import EngineEvaluator, NetworkEvaluator
 from zero.engine.player import RandomPlayer, SearchPlayer
-from zero.engine.session import Session
-from zero.errors import ZeroError
+from zero.engine.session import NODES, Session
+from zero.errors import ZeroError, printable
 from zero.gtp import player as gtp_player
 from zero.gtp.player import Program
 from zero.models import load_with_any_of
@@ -22,9 +23,10 @@ from zero.nets.model import Model
 from zero.networks import Custom
 from zero.runtime import devices
 from zero.runtime.run_directory import RunDirectory
-from zero.search.config import SearchConfig
+from zero.search.config import DEEP_SEARCH, SearchConfig
 from zero.search.driver import tree_bytes
 from zero.search.evaluation import Evaluator
+from zero.search.signature import signature
 from zero.settings import differences
 
 _BUILT_IN = ("random", "gnugo")
@@ -36,6 +38,9 @@ _FOR_SELF_PLAY = (
     "noise_fraction",
     "noise_concentration",
 )
+# The signatures of the searches whose stored games name none.
+_UNSIGNED = {"gumbel": "c2a548e5", "puct": "aff887c8", "paper": "24a30346"}
+_SIGNED_SIMULATIONS = 24
 
 Source = Model | str | os.PathLike[str]
 Search = int | Mapping[str, Any]  # a player's own simulations, or any settings of its search
@@ -43,12 +48,20 @@ Entrant = Source | tuple[Source, Search]
 
 
 def engine_of(model: Model, config: EngineConfig) -> Engine:
+    return engines_of(model, config, count=1)[0]
+
+
+def engines_of(model: Model, config: EngineConfig, count: int, nodes: int = NODES) -> list[Engine]:
+    """Engines whose sessions can `advance_together`."""
     only_size = None if model.network.fits_any_board else model.size
+    evaluator: EngineEvaluator
+    search: SearchConfig
     if isinstance(model, AlphaGo):
-        session = Session(model.evaluator(), config=model.search_config(model.mix.leaves))
+        evaluator, search = model.evaluator(), model.search_config(model.mix.leaves)
     else:
-        session = Session(NetworkEvaluator(model.network.predictor(model.variables)))
-    return Engine(session, config, only_size)
+        evaluator = NetworkEvaluator(model.network.predictor(model.variables), count)
+        search = DEEP_SEARCH
+    return [Engine(Session(evaluator, nodes, search), config, only_size) for _ in range(count)]
 
 
 class Named(NamedTuple):
@@ -138,10 +151,6 @@ def resolve(
     return Named(name, config, program=Program(name, tuple(command), move_seconds))
 
 
-def printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in name)
-
-
 def identity(named: Named) -> str:
     """What a player is, whatever its name: its settings, and a digest of its weights or files.
 
@@ -153,6 +162,9 @@ def identity(named: Named) -> str:
         if isinstance(named.model, AlphaGo):
             search = str(dataclasses.asdict(named.model.mix))
         search += "".join(f", {name}={new}" for name, _, new in differences(usual, named.config))
+        algorithm = "paper" if isinstance(named.model, AlphaGo) else named.config.algorithm
+        signed = signature(search_config(_SIGNED_SIMULATIONS, algorithm))
+        search += "" if signed == _UNSIGNED[algorithm] else f", search {signed}"
         return f"model {named.model.digest()}, {search}, {named.config.simulations} simulations"
     if named.program:
         command, seconds = named.program.command, named.program.move_seconds

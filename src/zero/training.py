@@ -10,13 +10,15 @@ import optax
 from zero import networks, players
 from zero.errors import ZeroError
 from zero.nets.model import Model
-from zero.run import rater
+from zero.run import rater, retuning
 from zero.run.config import RunConfig
 from zero.run.opponents import Opponent
 from zero.run.start import run_task
 from zero.run.task import Task
 from zero.selfplay.config import TrainConfig
+from zero.selfplay.presets import PRESETS
 from zero.selfplay.task import SelfPlay
+from zero.supervised.config import PRESETS as SUPERVISED_PRESETS
 from zero.supervised.config import SupervisedConfig
 from zero.supervised.task import Supervised
 
@@ -42,6 +44,8 @@ def train_model(
     """
     if not isinstance(config, TrainConfig | SupervisedConfig):
         raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
+    presets = PRESETS if isinstance(config, TrainConfig) else SUPERVISED_PRESETS
+    config = retuning.as_it_began(config, presets.get(config.preset, config), run_dir)
     course = {"new_stage": new_stage, "branch_from": branch_from}
     return train_with(config, run_dir, lambda: (network, optimizer), **course)
 

@@ -21,7 +21,7 @@ from zero.alphago.pipeline import finished
 from zero.alphago.reinforce import POLICY_GRADIENT, LearnerMoves, Opponents
 from zero.cli.main import main
 from zero.diagnostics import chips, pipeline_check
-from zero.engine.engine import EngineConfig
+from zero.engine.config import EngineConfig
 from zero.go import Go
 from zero.gtp.server import Server
 from zero.gtp.wire import Wire

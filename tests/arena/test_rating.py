@@ -11,9 +11,12 @@ import pytest
 import zero
 from tests.arena.fakes import SAMPLE_RUN, Fake
 from tests.runs import contents, start
+from zero import players
 from zero.arena import ledger
 from zero.arena.results import Forfeit
 from zero.runtime import files
+from zero.search.selection import Gumbel
+from zero.search.signature import signature
 
 SAMPLE = Path(__file__).parents[1] / f"samples/ratings-v{ledger.FORMAT_VERSION}"
 
@@ -102,3 +105,12 @@ def test_a_newer_or_damaged_pairing_is_refused_and_left_alone(change, cause, tmp
     with pytest.raises(zero.ZeroError, match=cause):
         ledger.Ledger(tmp_path / "out", stored["terms"])
     assert contents(tmp_path) == before
+
+
+def test_games_of_a_search_that_has_since_changed_are_not_reused(monkeypatch):
+    named = players.resolve("default", 0, players.search_config(4, "gumbel"), None, ())
+    before = players.identity(named)
+    assert "search" not in before  # So the games that a release stored still serve.
+    monkeypatch.setattr(players, "signature", signature.__wrapped__)
+    monkeypatch.setattr(Gumbel, "select", lambda self, node, unlisted=0: node.log_prior.argmax())
+    assert players.identity(named) != before

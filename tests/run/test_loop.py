@@ -147,3 +147,20 @@ def test_the_time_left_is_that_to_the_nearest_limit():
     ]
     assert left == [30, 6, 3]
     assert [budget.is_used_up(so_far.plus(iteration=n)) for n in (2, 3)] == [False, True]
+
+
+def test_a_slow_run_keeps_and_rates_a_model_after_ten_minutes(tmp_path, monkeypatch):
+    now, iterate, rated = [0.0], fake.Fake.iterate, []
+
+    def take_four_minutes(*arguments):
+        now[0] += 240
+        return iterate(*arguments)
+
+    clock = type("Clock", (), {"monotonic": staticmethod(lambda: now[0])})
+    monkeypatch.setattr("zero.runtime.compiling.time", clock)
+    monkeypatch.setattr(fake.Fake, "iterate", take_four_minutes)
+    monkeypatch.setattr(fake.Fake, "rating_share", 0.05)
+    monkeypatch.setattr("zero.run.rater.Rater.rate", lambda _, m, *rest: rated.append(m.iteration))
+    train(FAKE.replace(iterations=8, model_interval=100, checkpoint_interval=1), tmp_path)
+    assert rated == [0, 3]
+    assert names(tmp_path / "models") == ["000000.npz", "000003.npz", "000008.npz"]

@@ -10,7 +10,7 @@ import pytest
 import zero
 from tests.pods import pod
 from tests.runs import TINY_PAPER, contents, metrics
-from zero.engine.engine import EngineConfig
+from zero.engine.config import EngineConfig
 from zero.gtp.server import Server
 from zero.gtp.wire import Wire
 from zero.players import engine_of

@@ -19,7 +19,7 @@ from zero.go import Go
 from zero.run import stored_config
 from zero.run.config import RunConfig
 from zero.run.start import run_task
-from zero.runtime import files, hosts, paths, pod, process
+from zero.runtime import files, hosts, paths, pod, process, progress
 from zero.runtime.progress import Display
 from zero.runtime.run_directory import RunDirectory
 from zero.settings import differences
@@ -58,7 +58,9 @@ def train_alphago(
             raise ZeroError("the 2016 pipeline runs on one host, and this is a pod")
         pairs_on_a_device(config.reinforce.games)  # Now, and not once the policy has trained.
         if games is not None and pipeline.has_finished("games"):
-            print(f"It keeps the games in {pipeline.folder / 'games'}, and reads no others.")
+            progress.tell(
+                f"It keeps the games in {pipeline.folder / 'games'}, and reads no others."
+            )
         with files.locked(pipeline.folder, "trainer"):
             stored_config.write(run, config, identity={})
             for name in wanted:

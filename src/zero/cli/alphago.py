@@ -2,6 +2,7 @@ import argparse
 
 from zero.alphago.config import DEFAULT_PRESET, PRESETS, STAGES, AlphaGoConfig
 from zero.cli import flags
+from zero.runtime import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +32,6 @@ def run(arguments: argparse.Namespace) -> None:
         config = PRESETS[arguments.preset or DEFAULT_PRESET]
     config = config.replace(**flags.changes(arguments, config))
     if train_alphago(config, arguments.run_dir, games=arguments.games, stage=arguments.stage):
-        print(f"Every stage has finished, and {arguments.run_dir} plays as a model.")
+        progress.tell(f"Every stage has finished, and {arguments.run_dir} plays as a model.")
     else:
         print(f"The next stage is {next_stage(config, arguments.run_dir)}.")

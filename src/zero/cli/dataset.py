@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from zero.cli import own_code
 from zero.datasets import make_dataset
 from zero.models import load_model
-from zero.runtime import process
+from zero.runtime import process, progress
 from zero.supervised.data.importing import DEFAULT_HELD_OUT
 from zero.supervised.data.stored import SKIPPED, Summary
 
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(dataclasses.asdict(summary)))
     else:
-        print(*_lines(summary, arguments.out), sep="\n")
+        progress.tell(*_lines(summary, arguments.out))
 
 
 def _lines(summary: Summary, out: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from zero.cli.extras import needing
 from zero.errors import ZeroError
 from zero.go import Go
 from zero.models import export_model, load_model, was_exported
-from zero.runtime import files, process
+from zero.runtime import files, process, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
     iteration = export_model(
         arguments.run_dir, outputs.destination(arguments.out, arguments, was_exported)
     )
-    print(f"Wrote the model of iteration {iteration} to {arguments.out}")
+    progress.tell(f"Wrote the model of iteration {iteration} to {arguments.out}")
 
 
 def _export_onnx(arguments: argparse.Namespace) -> None:
@@ -49,4 +49,4 @@ def _export_onnx(arguments: argparse.Namespace) -> None:
         raise ZeroError(f"{arguments.run_dir} has several networks, and ONNX holds one")
     size = Go(model.size if arguments.size is None else arguments.size).size
     files.write_bytes(out, as_onnx(model, size))
-    print(f"Wrote the model for {size}x{size} to {arguments.out}")
+    progress.tell(f"Wrote the model for {size}x{size} to {arguments.out}")

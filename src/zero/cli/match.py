@@ -10,7 +10,7 @@ from zero.arena.results import Counts, MatchResult
 from zero.cli import own_code
 from zero.contests import DEFAULT_MATCH_GAMES, DEFAULT_SIMULATIONS, play_match
 from zero.gtp.player import DEFAULT_MOVE_SECONDS, DEFAULT_PROCESSES
-from zero.runtime import process
+from zero.runtime import process, progress
 from zero.search.config import ALGORITHMS
 
 PLAYERS = (
@@ -122,7 +122,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(dataclasses.asdict(result) | {"out": out}, allow_nan=False))
     else:
-        print(*_lines(first, second, result), f"The games are in {out}", sep="\n")
+        progress.tell(*_lines(first, second, result), f"The games are in {out}")
 
 
 def _lines(first: str, second: str, result: MatchResult) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from zero.cli import own_code
 from zero.datasets import DEFAULT_POSITIONS, measure_predictions
 from zero.models import load_with_any_of
-from zero.runtime import process
+from zero.runtime import process, progress
 from zero.supervised.data.stored import read_summary
 from zero.supervised.held_out import Predictions
 
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         found = measure_predictions(model, arguments.data, size=size, positions=arguments.positions)
         rows.append({"name": name, "learned_from": model.learned_from} | dataclasses.asdict(found))
         if not arguments.json:
-            print(f"{name}, which learned from {', '.join(model.learned_from)}")
+            progress.tell(f"{name}, which learned from {', '.join(model.learned_from)}")
             print(*_lines(found, size), sep="\n", flush=True)
     if arguments.json:
         print(json.dumps({"size": size, "models": rows}, allow_nan=False))

@@ -35,9 +35,8 @@ def checked(flags: list[str], stored_text: str, chips: int) -> TrainConfig:
     config, changes = course.applied(arguments, base)
     if stored:
         config_contents.require_same(stored, config, arguments.run_dir)
-    stages = config.stages()
-    every = [config.after(stages[:begun]) for begun in range(len(stages) + 1)]
-    for settings in (*every, config.after([Stage(0, dotted(changes.get("new_stage", {})))])):
+    new_stage = config.after([Stage(0, dotted(changes.get("new_stage", {})))])
+    for settings in (*config.of_each_stage(), new_stage):
         shared = {"learner.batch_size": settings.learner.batch_size} | {
             f"on {size}x{size}, selfplay.games": settings.on_board(size).selfplay.games
             for size in settings.round_sizes
@@ -54,6 +53,8 @@ def _settings_in(text: str, run: str) -> TrainConfig:
         version = int(stored.pop("format_version"))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ZeroError(f"{run}/config.json is damaged, or is not a Zero run's config") from None
+    if version > config_contents.NEWEST_VERSION:
+        raise ZeroError(f"{run} was written by a newer Zero than this one; upgrade Zero")
     return config_contents.settings_in(stored, version, TrainConfig, run)
 
 

@@ -9,7 +9,7 @@ from zero.arena.rating import Rating
 from zero.cli import arms, match
 from zero.contests import DEFAULT_PAIRING_GAMES, rate_arms, rate_players
 from zero.errors import ZeroError
-from zero.runtime import process
+from zero.runtime import process, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         players = [dataclasses.asdict(rating) for rating in ratings]
         print(json.dumps({"players": players, "out": out}, allow_nan=False))
     else:
-        print(*_table(ratings), *_forfeits(ratings), f"The games are in {out}", sep="\n")
+        progress.tell(*_table(ratings), *_forfeits(ratings), f"The games are in {out}")
 
 
 def _compare(arguments: argparse.Namespace) -> None:
@@ -65,7 +65,7 @@ def _compare(arguments: argparse.Namespace) -> None:
         if arm.difference_interval:
             low, high = arm.difference_interval
             print(f"  Its lead's 95% interval, across runs: {low:+z.0f} to {high:+z.0f}")
-    print(f"The games are in {arguments.out}")
+    progress.tell(f"The games are in {arguments.out}")
 
 
 def _table(ratings: list[Rating]) -> list[str]:

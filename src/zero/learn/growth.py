@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from flax import traverse_util
 from jax import Array
 
-from zero.nets.resnet import POOLED_INPUTS
+from zero.nets.layers import POOLED_INPUTS
 
 Tree = dict[str, Any]
 

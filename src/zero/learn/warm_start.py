@@ -1,7 +1,7 @@
 """`init_from`: a run that begins with another model's weights."""
 
 from zero.errors import ZeroError
-from zero.nets.config import NetworkConfig
+from zero.nets.config import OWN_NETWORKS, NetworkConfig
 from zero.nets.model import config_in, read_stored, require_any_board
 from zero.nets.network import Network, Variables, shapes_by_name
 from zero.settings import differences
@@ -28,7 +28,7 @@ def _config_differences(theirs: NetworkConfig, network: Network, is_relative: bo
     ours = network.config
     if network.fits_any_board:  # Only such a network's new blocks begin as the identity.
         ours = ours.replace(blocks=min(ours.blocks, theirs.blocks))
-    if ours.architecture == "pooled" and network.name is None:
+    if ours.architecture in OWN_NETWORKS and network.name is None:
         ours = ours.replace(channels=min(ours.channels, theirs.channels))
     if is_relative:
         theirs = theirs.replace(architecture=ours.architecture, moves_ahead=ours.moves_ahead)

@@ -1,4 +1,4 @@
-"""Zero's own network and AlphaGo Zero's, each with its input."""
+"""Zero's own networks and AlphaGo Zero's, each with its input."""
 
 import dataclasses
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from jax import Array
 
 from zero.errors import ZeroError
 from zero.go.position import Position
-from zero.nets.config import PAPER_NETWORKS, NetworkConfig
+from zero.nets.config import OWN_NETWORKS, PAPER_NETWORKS, NetworkConfig
+from zero.nets.nested import NestedNet
 from zero.nets.network import Network
 from zero.nets.paper import PaperNet
 from zero.nets.planes import input_planes, komi_received
@@ -29,10 +30,10 @@ class _PlanesAndKomi:
         return input_planes(position, self.config), komi_received(position)
 
 
-def pooled(config: NetworkConfig) -> Network:
+def own(config: NetworkConfig) -> Network:
     require_one_move(config)
-    module, encode = ResNet(config, None), _PlanesAndKomi(config)
-    return Network(module, encode=encode, config=config, takes_dtype=True)
+    module = {"nested": NestedNet, "pooled": ResNet}[config.architecture](config, None)
+    return Network(module, encode=_PlanesAndKomi(config), config=config, takes_dtype=True)
 
 
 def paper(config: NetworkConfig) -> Network:
@@ -45,4 +46,7 @@ def require_one_move(config: NetworkConfig) -> None:
         raise ZeroError(f"network.architecture is {config.architecture}, so moves_ahead must be 1")
 
 
-ARCHITECTURES: dict[str, Builder] = {"pooled": pooled} | dict.fromkeys(PAPER_NETWORKS, paper)
+ARCHITECTURES: dict[str, Builder] = {
+    **dict.fromkeys(OWN_NETWORKS, own),
+    **dict.fromkeys(PAPER_NETWORKS, paper),
+}

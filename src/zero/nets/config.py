@@ -6,6 +6,7 @@ from zero.errors import ZeroError
 from zero.limits import HISTORY
 from zero.settings import Settings, setting
 
+OWN_NETWORKS = ("nested", "pooled")
 PAPER_NETWORKS = ("dual-res", "sep-res", "dual-conv", "sep-conv")
 MOST_MOVES_AHEAD = 5
 
@@ -13,7 +14,8 @@ MOST_MOVES_AHEAD = 5
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class NetworkConfig(Settings):
     architecture: str = setting(
-        "pooled", f"pooled is Zero's own; AlphaGo Zero's are {', '.join(PAPER_NETWORKS)}"
+        "nested",
+        f"Zero's own are nested and pooled; AlphaGo Zero's are {', '.join(PAPER_NETWORKS)}",
     )
     blocks: int = setting(4, "residual blocks after the first convolution", low=0, high=200)
     channels: int = setting(32, "filters in each convolution", low=4, high=2048)
@@ -34,5 +36,5 @@ class NetworkConfig(Settings):
         super().__post_init__()
         if self.planes == "paper" and (self.counts or self.liberties):
             raise ZeroError("planes is paper, so counts and liberties must be false")
-        if self.counts and self.architecture != "pooled":
+        if self.counts and self.architecture not in OWN_NETWORKS:
             raise ZeroError(f"architecture is {self.architecture}, so counts must be false")

@@ -45,6 +45,14 @@ class BoardsFirst:
         axes = ("NHWC", "HWIO", "NHWC")
         return jax.lax.conv_general_dilated(features, kernel, (1, 1), "SAME", None, None, axes)
 
+    def project(self, features: Array, kernel: Array) -> Array:
+        """A 1x1 convolution, by a kernel of [C, D]."""
+        return features @ kernel
+
+    def mean(self, features: Array) -> Array:
+        """Over each board: [B, C]."""
+        return features.mean(axis=self.board_axes)
+
 
 class PointsFirst(BoardsFirst):
     """Features are [size, size, B * C], and convolutions are Winograd's."""
@@ -68,6 +76,15 @@ class PointsFirst(BoardsFirst):
 
     def convolve(self, features: Array, kernel: Array) -> Array:
         return winograd.by_transforms(features, kernel)
+
+    def project(self, features: Array, kernel: Array) -> Array:
+        # Without the barriers, XLA moves the reshapes into the arithmetic on either side, and then
+        # works out the channel of every element.
+        rows = jax.lax.optimization_barrier(features).reshape(-1, len(kernel))
+        return jax.lax.optimization_barrier((rows @ kernel).reshape(*features.shape[:2], -1))
+
+    def mean(self, features: Array) -> Array:
+        return features.mean(axis=self.board_axes).reshape(self.batch, -1)
 
 
 Layout = BoardsFirst | PointsFirst

@@ -16,7 +16,7 @@ from zero.runtime import devices
 
 _LARGEST_BOARD = 13  # The transforms' cost grows with the cube of the size.
 # Below these, the transforms cost as much as they save.
-_SMALLEST_BATCH, _FEWEST_CHANNELS = 16, 32
+_SMALLEST_BATCH, _FEWEST_CHANNELS = 16, 16
 _MOST_CHANNELS = 128  # A transformed kernel is 16 times as large, and past this it is slow to read.
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from zero.errors import ZeroError
 from zero.learn.config import LearnerConfig
 from zero.limits import MAX_SIZE, MIN_SIZE
-from zero.nets.config import NetworkConfig
+from zero.nets.config import OWN_NETWORKS, NetworkConfig
 from zero.run.stages import Stage
 from zero.settings import Settings, differences, nested, setting
 
@@ -64,6 +64,11 @@ class RunConfig(Command):
         stages = [Stage.parse(text, self) for text in (*self.schedule, *added)]
         return sorted(stages, key=lambda stage: stage.teraflops)
 
+    def of_each_stage(self, added: Sequence[str] = ()) -> list[Self]:
+        """The settings of the first stage, and of each later one."""
+        stages = self.stages(added)
+        return [self.after(stages[:begun]) for begun in range(len(stages) + 1)]
+
     def after(self, stages: Sequence[Stage]) -> Self:
         """The settings in force once these stages have begun."""
         config = self
@@ -79,7 +84,7 @@ class RunConfig(Command):
             raise ZeroError(f"{fixed[0]} can't change; only {', '.join(self.staged)} can")
         changed = self.replace(schedule=(), **nested(stage.changes))
         for name, old, new in differences(self.network, changed.network):
-            if new < old or self.network.architecture != "pooled":
+            if new < old or self.network.architecture not in OWN_NETWORKS:
                 raise ZeroError(
                     f"network.{name} can't go from {old} to {new}: "
                     "a network can only grow, and only if it is Zero's own"

@@ -11,6 +11,8 @@ from zero.settings import differences, dotted, nested, walk
 
 Config = TypeVar("Config", bound=Command)
 
+NEWEST_VERSION = 3  # It is the run directory's, which the launcher can't import.
+
 # The file holds these beside the settings. Each has the words for a difference in it.
 IDENTITY = {
     "custom_network": "the network is",
@@ -45,6 +47,7 @@ _IMPLIED_BEFORE_VERSION_3 = {
     "learner.value_loss": "log",
     "search.backend": "zero",
     "search.leaves": 1,
+    "search.prior_temperature": 1.0,
     "search.temperature": 1.0,
     "search.tempered_targets": False,
     "search.leaf_symmetries": False,

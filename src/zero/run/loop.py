@@ -20,6 +20,8 @@ from zero.runtime.progress import Display, clock
 from zero.runtime.run_directory import RunDirectory
 from zero.runtime.signals import Stop
 
+_FIRST_RATING_SECONDS = 600  # A run whose first model would come later keeps one then.
+
 
 @dataclasses.dataclass
 class Loop:
@@ -42,17 +44,19 @@ class Loop:
         config, budget, say = self.config, Budget(self.config), self.display.say
         self._start(first_state, new_stage, budget)
         journal = Journal(self.directory, self.counters.iteration, config.seed, self.task)
-        seconds_before = self.counters.seconds
+        seconds_before, logged = self.counters.seconds, 0.0
         with compiling.working_clock() as seconds:
             self._keep_and_rate(journal, stop)  # A stop may have cut the last rating short.
             while _all_go_on(budget.is_used_up(self.counters), stop):
                 if self.course.due(self.counters) > self.counters.stages:
                     self._begin_stage()
                 began = seconds()
-                metrics = self._iterate(budget)
-                metrics["seconds"] = max(0.001, round(seconds() - began, 3))
+                metrics, ended = self._iterate(budget), seconds()
                 self.storage.check()
-                journal.write(metrics)
+                # A line includes the rating and saving before it, so the lines add up to the clock.
+                journal.write(metrics | {"seconds": max(0.001, round(ended - logged, 3))})
+                metrics["seconds"], logged = max(0.001, ended - began), ended
+                self.counters = dataclasses.replace(self.counters, seconds=seconds_before + ended)
                 self._keep_and_rate(journal, stop)
                 self.counters = dataclasses.replace(
                     self.counters, seconds=seconds_before + seconds()
@@ -154,9 +158,12 @@ class Loop:
         return where | {"teraflops": self.counters.teraflops} | metrics
 
     def _keep_and_rate(self, journal: Journal, stop: Stop) -> None:
-        if self.counters.iteration % self.config.model_interval == 0:
+        iteration, interval = self.counters.iteration, self.config.model_interval
+        is_overdue = iteration < interval and self.counters.seconds >= _FIRST_RATING_SECONDS
+        is_unrated = bool(self.task.rating_share) and journal.elo is None and not self.storage.kept
+        if iteration % interval == 0 or hosts.exchange(is_overdue and is_unrated)[0]:
             model = self._model()
-            self.storage.write_model(model)
+            self.storage.keep_model(model)
             self.storage.finish_writing()  # A later rating reads it from its file.
             journal.rate(model, self.counters, stop.is_requested, self.display.say)
             journal.play_opponents(model, stop.is_requested, self.display.say)

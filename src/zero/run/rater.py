@@ -148,7 +148,7 @@ class Rater:
 
 def _network_like(model: Model, shape: NetworkConfig) -> Network:
     """An earlier model's network, which is the same unless the run has grown since."""
-    return model.network if shape == model.network.config else architectures.pooled(shape)
+    return model.network if shape == model.network.config else architectures.own(shape)
 
 
 def entry(model: Model) -> Entry:

@@ -77,6 +77,7 @@ class Storage:
             for other in run.other_sizes():
                 self._rounds_on(other)
         self.saved: Counters | None = None  # of the latest checkpoint
+        self.kept = 0  # the iteration of the latest model that this trainer keeps for good
         self._written_model: int | None = None
         self._interim_model: int | None = None  # which is kept only until a newer one is saved
 
@@ -141,15 +142,24 @@ class Storage:
         A round that is missing or damaged on any host is None on all of them.
         """
         for number in numbers:
-            columns, cause = None, None
+            moves, cause = None, None
             with hosts.together():
                 try:
-                    columns = migrations.round_columns(self._rounds_on(size).read(number, games))
+                    moves = self._read_round(size, number, games, like)
                 except files.UnusableError as error:
                     cause = str(error)[-hosts.MAX_ERROR_CHARACTERS :]
             if cause := next(filter(None, hosts.exchange(cause)), None):
                 self._warn(f"{cause}; going on with a smaller window, of the rounds after it")
-            yield number, None if cause or not columns else trees.from_dicts(like, columns)
+            yield number, None if cause else moves
+
+    def _read_round(self, size: int, number: int, games: int, like: Any) -> Any:
+        try:
+            columns = self._rounds_on(size).read(number, games)
+            return trees.from_dicts(like, migrations.round_columns(columns))
+        except ZeroError:
+            raise
+        except (ValueError, KeyError) as error:  # Damage to a zip's directory can hide arrays.
+            raise files.UnusableError(f"round {number} of {size}x{size} is damaged") from error
 
     def kept_weights(self, iteration: int) -> Variables:
         self.finish_writing()
@@ -166,6 +176,10 @@ class Storage:
         if hosts.is_leader() and model.iteration != self._written_model:
             self._written_model = model.iteration
             self._background.start(lambda: model.save(self._run.models.path(model.iteration)))
+
+    def keep_model(self, model: Model) -> None:
+        self.kept = model.iteration
+        self.write_model(model)
 
     def check(self) -> None:
         with hosts.together():
@@ -190,7 +204,8 @@ class Storage:
         if self._interim_model is not None and hosts.is_leader():
             interim = self._run.models.path(self._interim_model)
             self._background.start(lambda: files.remove(interim))
-        self._interim_model = model.iteration if model.iteration % self._model_interval else None
+        is_kept = model.iteration == self.kept or model.iteration % self._model_interval == 0
+        self._interim_model = None if is_kept else model.iteration
 
     def close(self) -> None:
         self._background.close()

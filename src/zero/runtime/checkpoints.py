@@ -1,7 +1,11 @@
 """Orbax checkpoints of a pytree of host arrays, numbered by iteration."""
 
+import contextlib
+import logging
 import os
 import shutil
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -14,12 +18,34 @@ from zero.runtime import files, hosts, paths, trees
 from zero.runtime.paths import Path
 
 KEPT = 2  # The older checkpoint is used if the newer one is damaged.
-_OVERHEAD_BYTES = 2**20
 
 
 def _cause(error: Exception) -> str:
     """Extracts the cause from a TensorStore error, where it precedes pages of bracketed detail."""
-    return str(error).split(" [")[0].rsplit(": ", 1)[-1]
+    return str(error).split(" [")[0].rsplit(": ", 1)[-1].partition("\n")[0]
+
+
+def _checksum(state: dict[str, Any]) -> int:
+    """Orbax checks its indexes, but would hand back an array with a changed bit."""
+    total = 0
+    for path, leaf in jax.tree.leaves_with_path(state):
+        values = np.asarray(leaf, None if np.ndim(leaf) else float)  # It may retype a scalar.
+        total = zlib.crc32(jax.tree_util.keystr(path).encode() + values.tobytes(), total)
+    return total
+
+
+@contextlib.contextmanager
+def _quiet_threads() -> Iterator[None]:
+    """Each of Orbax's threads logs a traceback of the error that the call itself then raises."""
+
+    def has_no_traceback(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logging.getLogger("absl").addFilter(has_no_traceback)
+    try:
+        yield
+    finally:
+        logging.getLogger("absl").removeFilter(has_no_traceback)
 
 
 class Checkpoints:
@@ -49,22 +75,21 @@ class Checkpoints:
 
     def save(self, iteration: int, tree: Any) -> None:
         state = trees.to_dicts(tree)
-        # Check for space first, since a failed write makes each Orbax thread print a traceback.
-        needed = sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves(state)) + _OVERHEAD_BYTES
-        if (
-            not paths.in_bucket(self._directory)
-            and shutil.disk_usage(self._directory).free < needed
-        ):
-            raise ZeroError(f"can't write to {self._directory}: No space left on device")
+        sealed = ocp.args.PyTreeSave(state | {"checksum": _checksum(state)})
         try:
-            self._manager.save(iteration, args=ocp.args.PyTreeSave(state), force=True)
+            with _quiet_threads():
+                self._manager.save(iteration, args=sealed, force=True)
         except Exception as error:  # Each library beneath Orbax has errors of its own.
             raise ZeroError(f"can't write to {self._directory}: {_cause(error)}") from error
 
     def restore(self, iteration: int) -> dict[str, Any]:
         """Reads a checkpoint as nested dicts."""
         try:
-            return self._manager.restore(iteration, args=ocp.args.PyTreeRestore())
+            with _quiet_threads():
+                state = self._manager.restore(iteration, args=ocp.args.PyTreeRestore())
+            if state.pop("checksum", None) not in (None, _checksum(state)):
+                raise ValueError("it has changed since it was saved")
+            return state
         except Exception as error:  # Orbax wraps a failed read in a bare Exception.
             raise ZeroError(
                 f"can't read checkpoint {iteration} in {self._directory}: {_cause(error)}"

@@ -1,6 +1,7 @@
 """Files that are whole or absent, whenever the process dies, and that state their version."""
 
 import contextlib
+import errno
 import fcntl
 import io
 import itertools
@@ -8,6 +9,7 @@ import json
 import os
 import pathlib
 import zipfile
+import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -36,6 +38,13 @@ def listing(folder: Path) -> list[Path]:
     with accessing("read", folder), contextlib.suppress(FileNotFoundError, NotADirectoryError):
         return list(folder.iterdir())
     return []
+
+
+def stamp(path: Path) -> object:
+    """Something that changes whenever the file is replaced."""
+    with accessing("read", path):
+        found = path.stat()
+    return (found.st_ino, found.st_mtime_ns) if isinstance(found, os.stat_result) else repr(found)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -146,8 +155,15 @@ def write_new_text(path: Path, text: str) -> None:
     write_text(free, text)
 
 
-def write_json(path: Path, version: int, contents: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"format_version": version, **contents}, indent=2) + "\n")
+def write_json(path: Path, version: int, contents: dict[str, Any], sealed: bool = True) -> None:
+    """A file that is `sealed` has a checksum, and so is not for a user to edit."""
+    contents = json.loads(json.dumps({"format_version": version, **contents}))
+    seal = {"checksum": _checksum(contents)} if sealed else {}
+    write_text(path, json.dumps(contents | seal, indent=2) + "\n")
+
+
+def _checksum(contents: dict[str, Any]) -> str:
+    return f"{zlib.crc32(json.dumps(contents, sort_keys=True).encode()):08x}"
 
 
 @contextlib.contextmanager
@@ -155,11 +171,14 @@ def reading_json(path: Path, newest: int) -> Iterator[dict[str, Any]]:
     """Yields what `write_json` wrote. A block that finds a part missing has found damage."""
     try:
         contents = json.loads(read_bytes(path))
-        check_version(path, int(contents.pop("format_version")), newest)
+        check_version(path, int(contents["format_version"]), newest)
+        if (seal := contents.pop("checksum", None)) not in (None, _checksum(contents)):
+            raise ValueError(f"the checksum is not {seal}")
+        del contents["format_version"]
         yield contents
     except ZeroError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise ZeroError(f"{path} is damaged, or is not a file that Zero wrote") from error
 
 
@@ -177,7 +196,19 @@ def read_arrays(path: Path, holding: str | None = None) -> dict[str, Any]:
         except MemoryError:
             raise
         except Exception as error:  # Damage raises a dozen kinds, from zipfile, zlib and NumPy.
+            if (failure := _disk_failure(error)) is not None:
+                raise ZeroError(f"can't read {path}: {failure.strerror}") from error
             raise UnusableError(f"{path} is damaged, or is not a file that Zero wrote") from error
+
+
+def _disk_failure(error: BaseException | None) -> OSError | None:
+    """A read that may work another time. `zipfile` hides some inside an error of its own."""
+    while error is not None:
+        # Damage can ask for a seek to before the file's start, which is EINVAL.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            return error
+        error = error.__context__
+    return None
 
 
 def arrays_in(file: IO[bytes], holding: str | None = None) -> Iterator[tuple[str, np.ndarray]]:

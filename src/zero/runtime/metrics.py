@@ -99,9 +99,12 @@ class _BucketFiles:
 def read(run: RunDirectory) -> list[Metrics]:
     """Returns the metrics of each iteration, leaving out a line that is still being written."""
     try:
-        return [json.loads(line) for line in _stored_lines(run) if line.endswith(b"\n")]
-    except ValueError as error:
+        lines = [json.loads(line) for line in _stored_lines(run) if line.endswith(b"\n")]
+        if not all(line["iteration"] > 0 and line["seconds"] >= 0 for line in lines):
+            raise ValueError("a line lacks its place or its time")
+    except (ValueError, KeyError, TypeError) as error:
         raise ZeroError(f"{run.metrics} is damaged") from error
+    return lines
 
 
 def _stored_lines(run: RunDirectory) -> list[bytes]:

@@ -9,6 +9,13 @@ from typing import Self
 import rich.console
 import rich.progress
 
+from zero.errors import printable
+
+
+def tell(*lines: str) -> None:
+    """Prints lines that may hold a file's name."""
+    print(*map(printable, lines), sep="\n", flush=True)
+
 
 def clock(seconds: float) -> str:
     return str(datetime.timedelta(seconds=round(min(seconds, 1e12))))
@@ -62,11 +69,11 @@ class Display:
 
     def say(self, line: str) -> None:
         if self._console.is_interactive:
-            self._console.print(line, soft_wrap=True)
+            self._console.print(printable(line), soft_wrap=True)
         else:
             # A reader that has gone, such as `tee` after Ctrl-C, must not stop the save.
             with contextlib.suppress(BrokenPipeError):
-                print(line, flush=True)
+                tell(line)
 
     def report(self, line: str, seconds_spent: float, seconds_left: float | None) -> None:
         """`seconds_left` is None for work with no end."""

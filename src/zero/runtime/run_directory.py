@@ -52,7 +52,7 @@ class RunDirectory:
         return config
 
     def write_config(self, config: dict[str, Any]) -> None:
-        files.write_json(self.config, FORMAT_VERSION, config)
+        files.write_json(self.config, FORMAT_VERSION, config, sealed=False)
 
     def copy_from(self, source: "RunDirectory") -> None:
         """Copies all that a resume reads. The source may be training meanwhile.

@@ -29,6 +29,9 @@ class SearchConfig(Settings):
     temperature: float = setting(
         1.0, "the temperature at which opening moves are sampled", low=0.01, high=100
     )
+    prior_temperature: float = setting(
+        1.0, "divides the network's logits; above 1, a policy keeps doubting", low=0.1, high=10
+    )
     tempered_targets: bool = setting(
         False,
         "train on the distribution that each move was sampled from, one-hot after the opening",

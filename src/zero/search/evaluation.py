@@ -89,4 +89,6 @@ def by_the_rules(config: SearchConfig, positions: Position, seen: Evaluation) ->
     lead = None if lead is None else jnp.where(is_exact, score, lead)
     value = jnp.where(is_exact, jnp.sign(score), value)
     value += score_utility(lead, config, positions.size)
+    if config.prior_temperature != 1:
+        logits /= config.prior_temperature
     return Evaluation(jnp.where(allowed, logits, ILLEGAL), value, lead)

@@ -3,8 +3,9 @@
 import dataclasses
 import math
 
-from zero.learn.config import SEARCH_VALUE_DECAY
+from zero.learn.config import SEARCH_VALUE_DECAY, LearnerConfig
 from zero.limits import MAX_SIZE, MIN_SIZE
+from zero.nets.config import NetworkConfig
 from zero.run.config import RunConfig
 from zero.search.config import SearchConfig
 from zero.settings import Settings, setting
@@ -79,7 +80,10 @@ class TrainConfig(RunConfig):
     rating_share: float = setting(
         0.05, "evaluations spent on rating the kept models, per one in self-play", low=0, high=1
     )
-    search: SearchConfig = dataclasses.field(default_factory=SearchConfig)
+    # On a small budget, strength follows the number of games, so all three of these are frugal.
+    network: NetworkConfig = dataclasses.field(default=NetworkConfig(channels=24))
+    learner: LearnerConfig = dataclasses.field(default=LearnerConfig(learning_rate=0.012, reuse=2))
+    search: SearchConfig = dataclasses.field(default=SearchConfig(simulations=12, root_moves=6))
     selfplay: SelfPlayConfig = dataclasses.field(default_factory=SelfPlayConfig)
     resignation: ResignationConfig = dataclasses.field(default_factory=ResignationConfig)
     replay: ReplayConfig = dataclasses.field(default_factory=ReplayConfig)

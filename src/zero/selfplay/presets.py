@@ -3,6 +3,7 @@
 from typing import Any
 
 from zero.run.paper_settings import PAPER_LEARNER, PAPER_NETWORK, SMALL_PAPER_NETWORK
+from zero.search.config import SearchConfig
 from zero.selfplay.config import TrainConfig
 from zero.settings import preset_named
 
@@ -49,6 +50,26 @@ _TPU_19X19 = _TPU_9X9.replace(
     selfplay={"games": 4096, "moves": 64},
 )
 
+# These are sized by their memory, which `make check-lowering` prints and `tpu/gpu.py` relies on.
+_GPU_SMALL = _TPU_9X9.replace(
+    preset="gpu-small",
+    minutes=60,
+    model_interval=50,
+    network={"channels": 64},
+    search={"simulations": 16, "root_moves": 8},
+    selfplay={"games": 1024, "moves": 16},
+    replay={"positions": 2_000_000},
+    learner={"batch_size": 1024, "learning_rate": 6e-3, "warmup_steps": 100, "halving_steps": 5000},
+)
+_GPU_LARGE = _TPU_9X9.replace(
+    preset="gpu-large",
+    network={"blocks": 8, "channels": 96},
+    selfplay={"games": 2048, "moves": 16},
+    replay={"positions": 6_000_000},
+    learner={"batch_size": 2048, "learning_rate": 5e-3},
+)
+_GPU_CLUSTER = _TPU_19X19.replace(preset="gpu-cluster")
+
 # AlphaGo Zero as published, sized for 64 chips. docs/paper.md lists what the paper leaves open.
 _PAPER_20 = _CPU.replace(
     preset="paper-20",
@@ -58,16 +79,16 @@ _PAPER_20 = _CPU.replace(
     model_interval=50,
     rating_share=0.0001,
     network=PAPER_NETWORK,
-    search={
-        "algorithm": "paper",
-        "simulations": 1600,
-        "opening_moves": 30,
-        "tempered_targets": True,
-        "leaf_symmetries": True,
-        "keep_subtree": True,
-        "pass_lookahead": False,
-        "score_weight": 0,
-    },
+    search=SearchConfig(
+        algorithm="paper",
+        simulations=1600,
+        opening_moves=30,
+        tempered_targets=True,
+        leaf_symmetries=True,
+        keep_subtree=True,
+        pass_lookahead=False,
+        score_weight=0,
+    ),
     selfplay={"games": 4096, "moves": 32, "komi_spread": 0, "handicap_share": 0, "played_out": 1},
     resignation={"false_rate": 0.05},
     replay={"games": 500_000, "positions": 150_000_000, "fraction": 1},
@@ -97,10 +118,8 @@ _PAPER_SMALL = _PAPER_20.replace(
     learner={"batch_size": 128, "reuse": 4, "drop_steps": (10_000, 15_000)},
 )
 
-PRESETS = {
-    config.preset: config
-    for config in (_SMOKE, _CPU, _TPU_9X9, _TPU_19X19, _PAPER_SMALL, _PAPER_20, _PAPER_40)
-}
+_RECIPES = _SMOKE, _CPU, _GPU_SMALL, _GPU_LARGE, _GPU_CLUSTER, _TPU_9X9, _TPU_19X19
+PRESETS = {config.preset: config for config in (*_RECIPES, _PAPER_SMALL, _PAPER_20, _PAPER_40)}
 DEFAULT_PRESET = _CPU.preset
 
 

@@ -128,7 +128,8 @@ class SelfPlay(Task):
     ) -> None:
         suitability.require_every_board(config, network)
         self.config = config
-        self.boards = {size: Board(config.on_board(size), network) for size in config.round_sizes}
+        sizes = dict.fromkeys(config.round_sizes)
+        self.boards = {size: Board(config.on_board(size), network) for size in sizes}
         self.trainer = trainer = Trainer(
             Learner(network, config.learner, optimizer), config.size, config.seed
         )

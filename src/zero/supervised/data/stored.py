@@ -6,7 +6,9 @@ The flat files are memory-mapped, so a data set may be larger than the machine's
 import contextlib
 import csv
 import dataclasses
+import functools
 import os
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -80,6 +82,7 @@ class Summary:
     teacher: list[str] = dataclasses.field(default_factory=list)  # what the labels add to that
     teacher_digest: str = ""  # of its weights
     teacher_teraflops: float = 0.0
+    checksums: dict[str, int] = dataclasses.field(default_factory=dict)  # of each file, by its path
 
     @property
     def commonest_size(self) -> int:
@@ -156,6 +159,12 @@ def write_labels(folder: Path, size: int, each_game: Iterable[np.ndarray]) -> in
 
 
 def write_summary(folder: Path, summary: Summary) -> None:
+    flat = (_flat_file(folder, size, name) for size in summary.sizes for name in _layouts(size))
+    summary.checksums = {
+        str(path.relative_to(folder)): _checksum(path, files.stamp(path))
+        for path in flat
+        if path.exists()
+    }
     files.write_json(folder / SUMMARY, FORMAT_VERSION, dataclasses.asdict(summary))
 
 
@@ -189,9 +198,9 @@ class Split:
     def __init__(self, folder: str | os.PathLike[str], size: int, held_out: bool | None) -> None:
         self.size = size
         self._description = f"{'held-out' if held_out else 'training'} games of {folder}"
-        counts = counts_of(folder, size)
+        counts, root = counts_of(folder, size), paths.local(folder)
         self._flat = {
-            name: _mapped(_flat_file(paths.local(folder), size, name), layout, rows)
+            name: _mapped(root, _flat_file(root, size, name), layout, rows)
             for name, layout in _layouts(size).items()
             if (rows := getattr(counts, name))
         }
@@ -250,8 +259,18 @@ class Split:
         )
 
 
-def _mapped(path: Path, layout: np.dtype, rows: int) -> np.ndarray:
+@functools.lru_cache  # A large file is read through once, however many splits use it.
+def _checksum(path: Path, stamp: object) -> int:
+    with paths.accessing("read", path), path.open("rb") as file:
+        blocks = iter(functools.partial(file.read, 2**22), b"")
+        return functools.reduce(lambda so_far, block: zlib.crc32(block, so_far), blocks, 0)
+
+
+def _mapped(root: Path, path: Path, layout: np.dtype, rows: int) -> np.ndarray:
     with paths.accessing("read", path):
         if path.stat().st_size != rows * layout.itemsize:
             raise ZeroError(f"{path} is damaged: it should have {rows * layout.itemsize:,} bytes")
+        expected = read_summary(root).checksums.get(str(path.relative_to(root)))
+        if expected is not None and expected != _checksum(path, files.stamp(path)):
+            raise ZeroError(f"{path} is damaged: it has changed since the data set was made")
         return np.asarray(np.memmap(path, layout, mode="r"))
