@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import zero
+from tests.runs import TINY
 from tests.test_stored_formats import SAMPLES
 from zero.arena.ledger import Ledger
 from zero.cli.main import main
@@ -154,3 +155,15 @@ def test_escape_codes_in_a_name_never_reach_the_terminal(tmp_path, capsys):
         main(["show", "a", name])
     printed = "".join(capsys.readouterr())
     assert printed.count("?[2J??") == 3 and printed.replace("\n", "").isprintable()
+
+
+def test_a_run_outlives_damage_to_all_that_training_can_do_without(trained_run, tmp_path, capsys):
+    run = RunDirectory(shutil.copytree(trained_run, tmp_path / "run"))
+    for path in (run.ratings, run.provenance, run.models.path(3)):
+        path.write_bytes(path.read_bytes()[:30])
+    assert zero.train_model(TINY.replace(iterations=9), run.path).iteration == 9
+    assert capsys.readouterr().out.count("going on without it") == 2
+    assert (run.path / "unreadable-ratings.json").stat().st_size == 30
+    run.models.path(6).write_bytes(b"PK")
+    zero.train_model(TINY.replace(iterations=12), run.path)
+    assert rater.stored_curve(run)[-1].iteration == 12

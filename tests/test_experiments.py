@@ -137,7 +137,7 @@ def test_each_ablation_changes_the_recipe_and_can_be_trained(experiment):
         assert bool(differences(recipe, config)) == (name != "default")
         require_suitable(config, networks.build(config.network))
     assert differences(recipe, recipe.replace(**recipes["used-once"])) == [
-        ("learner.reuse", 3, 1),
+        ("learner.reuse", 2, 1),
         ("learner.symmetries", True, False),
     ]
 

@@ -101,7 +101,7 @@ def test_changing_a_preset():
     assert type(config.seed) is int
     assert config.replace(search={"root_moves": 4}).search.simulations == 64
     assert config.replace(iterations=5).minutes is None
-    assert zero.preset("cpu").search.simulations == 16
+    assert zero.preset("cpu").search.simulations == 12
 
 
 @pytest.mark.parametrize(

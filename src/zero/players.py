@@ -5,7 +5,8 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from zero.alphago.system import AlphaGo
@@ -169,11 +170,24 @@ def identity(named: Named) -> str:
     if named.program:
         command, seconds = named.program.command, named.program.move_seconds
         digest = hashlib.sha256()
-        for path in filter(os.path.isfile, (word.rpartition("=")[2] for word in command)):
+        for path in _files_of(command):
             with open(path, "rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return f"{shlex.join(command)}, files {digest.hexdigest()[:16]}, move_seconds={seconds}"
     return "random"
+
+
+def _files_of(command: Sequence[str]) -> Iterator[Path]:
+    """Those that decide how a program plays: any that it names, and Zero's own if it is Zero."""
+    for path in (word.rpartition("=")[2] for word in command):
+        if os.path.isfile(path):
+            yield Path(path)
+        elif os.path.isdir(path):
+            yield from sorted(Path(path).glob("models/*.npz"))[-1:]
+    if "zero" in map(os.path.basename, command[:3]):
+        for package in ("engine", "search"):
+            yield from sorted(Path(__file__).with_name(package).glob("*.py"))
+        yield Path(__file__).with_name("nets") / "default.npz"
 
 
 def search_config(simulations: int, algorithm: str) -> SearchConfig:

@@ -114,3 +114,13 @@ def test_games_of_a_search_that_has_since_changed_are_not_reused(monkeypatch):
     monkeypatch.setattr(players, "signature", signature.__wrapped__)
     monkeypatch.setattr(Gumbel, "select", lambda self, node, unlisted=0: node.log_prior.argmax())
     assert players.identity(named) != before
+
+
+def test_a_program_whose_run_has_trained_on_is_another_player(tmp_path):
+    (tmp_path / "models").mkdir()
+    config, found = players.search_config(4, "gumbel"), set()
+    for iteration in (1, 2):
+        (tmp_path / f"models/00000{iteration}.npz").write_bytes(bytes([iteration]))
+        named = players.resolve(f"gtp:zero gtp --model {tmp_path}", 0, config, None, ())
+        found.add(players.identity(named))
+    assert len(found) == 2

@@ -14,7 +14,10 @@ def test_json_has_only_the_position_and_warnings_go_elsewhere(tmp_path, capsys):
     text = "(;SZ[5]KM[375];B[ab];W[aa];B[ba];W[];B[ee];W[cc])(;SZ[9])"
     status, output, errors = show(text, tmp_path, capsys, "--json")
     expected = {"size": 5, "komi": 7.5, "moves": 6, "black": ["B5", "A4", "E1"], "white": ["C3"]}
-    assert (status, json.loads(output)) == (0, expected)
+    assert (status, json.loads(output)) == (
+        0,
+        expected | {"rules": "Chinese", "assumed": ["rules"]},
+    )
     assert "several games" in errors
 
 
@@ -27,6 +30,7 @@ def test_text_has_no_control_characters(tmp_path, capsys):
         "Black (X)  ?[2Ja b??",
         "White (O)  古力",
         "Komi       0.5",
+        "Rules      Japanese (assumed)",
         "Result     W+R?",
         "Moves      1",
     ]

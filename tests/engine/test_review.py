@@ -115,3 +115,8 @@ def test_table_and_json():
     terms = {"size": 5, "komi": 7.5, "rules": "Chinese", "assumed": ["rules"]}
     moves = [row | {"loss": 0.01, "black_lead": None}]
     assert as_json(MOVES[3:4], TERMS) == terms | {"moves": moves}
+
+
+def test_words_that_a_user_added_to_a_review_stay():
+    once = annotate(parse_record(RECORD), MOVES, TERMS).replace("Best move.", "Best move. Or C3?")
+    assert "Or C3?" in annotate(parse_record(once.encode()), MOVES, TERMS)

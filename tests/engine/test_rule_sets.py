@@ -125,3 +125,12 @@ def test_stones_that_a_gui_sets_up_by_playing_are_no_handicap():
     for colour, point in zip((0, 0, 0, 1, 1), ("A1", "B1", "C1", "A2", "B2"), strict=True):
         line = line.play(colour, action(point, 9))
     assert line.handicap() == 0 and np.abs(line.board).sum() == 5
+
+
+def test_a_records_rules_last_for_its_game_and_a_guess_yields_to_a_choice(tmp_path):
+    (tmp_path / "stated.sgf").write_text("(;SZ[9]RU[Japanese];B[cc])")
+    (tmp_path / "unstated.sgf").write_text("(;SZ[9]KM[6.5];B[cc])")
+    stated, unstated = (f"loadsgf {tmp_path / name}.sgf" for name in ("stated", "unstated"))
+    commands = [unstated, "kgs-rules aga", stated, "clear_board", unstated]
+    answers = ask(*(each for command in commands for each in (command, "kata-get-rules")))
+    assert ["TERRITORY" in each for each in answers[1::2]] == [True, False, True, False, False]

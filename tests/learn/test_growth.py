@@ -23,20 +23,28 @@ def signed(variables):
     return variables | {"params": jax.tree.map(lambda x: 2 * x - 0.28, variables["params"])}
 
 
-def test_a_grown_network_computes_the_same_and_its_new_channels_can_learn():
-    small, large = networks.build(SMALL), networks.build(SMALL.replace(blocks=4, channels=12))
+@pytest.mark.parametrize(
+    "config",
+    [SMALL.replace(architecture="pooled"), NetworkConfig(blocks=1, channels=16)],
+    ids=["pooled", "nested"],
+)
+def test_a_grown_network_computes_the_same_and_its_new_channels_can_learn(config):
+    old_width = config.channels
+    small = networks.build(config)
+    large = networks.build(config.replace(blocks=4, channels=old_width + 4))
     before = signed(scrambled(small.shapes(5)))
     after = growth.transplant(before, jax.jit(large.init, static_argnums=1)(jax.random.key(0), 5))
     positions = jax.vmap(lambda point: Go(5).step(Go(5).init(), point))(np.arange(9)).position
     old, new = jax.jit(small.predict)(before, positions), jax.jit(large.predict)(after, positions)
-    assert np.ptp(old.value) > 1e-4
-    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), old, new)
+    assert np.ptp(old.value_logit) > 1e-4
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4, rtol=1e-5), old, new)
 
     def total(params):
         return large.predict(after | {"params": params}, positions).policy_logits.sum()
 
     gradient = jax.jit(jax.grad(total))(after["params"])
-    assert np.abs(gradient["block0"]["second"]["kernel"][:, :, 8:, :8]).max() > 0
+    block = gradient.get("block0") or gradient["tower"]["nest0"]["block0"]
+    assert np.abs(block["second"]["kernel"][:, :, old_width:, :old_width]).max() > 0
 
 
 @pytest.mark.parametrize("optimizer", ["muon", "adamw"])

@@ -6,14 +6,16 @@ import pytest
 from tests.boards import grid, play, set_up, stack
 from zero.go import Go
 from zero.go.symmetry import SYMMETRIES, transform_grid, transform_policy
-from zero.nets.architectures import pooled
+from zero.nets.architectures import own
 from zero.nets.config import NetworkConfig
+from zero.nets.layers import global_pool
+from zero.nets.nested import NestedNet
 from zero.nets.network import Network
 from zero.nets.planes import input_planes
-from zero.nets.resnet import ResNet, global_pool
+from zero.nets.resnet import ResNet
 
-CONFIG = NetworkConfig(blocks=2, channels=8, liberties=False, counts=False)
-NETWORK = pooled(CONFIG)
+CONFIG = NetworkConfig(architecture="pooled", blocks=2, channels=8, liberties=False, counts=False)
+NETWORK = own(CONFIG)
 predict = jax.jit(Network.predict)
 
 
@@ -46,7 +48,7 @@ def test_the_planes_of_liberties_and_the_papers_by_hand():
 
 def test_a_counting_network_scores_its_ownership_and_the_komi(weights):
     states = [Go(5, komi=3).init(), Go(5, komi=3).init(to_play=1)]
-    seen = predict(pooled(CONFIG.replace(counts=True)), weights, stack(states).position)
+    seen = predict(own(CONFIG.replace(counts=True)), weights, stack(states).position)
     counted = np.tanh(seen.ownership_logits).sum(axis=(1, 2))
     np.testing.assert_allclose(seen.score - counted, [-3, 3], atol=1e-5)
 
@@ -81,8 +83,9 @@ def test_it_sees_komi_and_a_preceding_pass(weights):
 
 
 @pytest.mark.parametrize("batch_norm", [False, True])
-def test_bfloat16_multiplies_in_bfloat16_and_returns_float32(batch_norm):
-    module = ResNet(CONFIG.replace(batch_norm=batch_norm), jnp.bfloat16)
+@pytest.mark.parametrize("kind", [ResNet, NestedNet])
+def test_bfloat16_multiplies_in_bfloat16_and_returns_float32(kind, batch_norm):
+    module = kind(CONFIG.replace(batch_norm=batch_norm), jnp.bfloat16)
     planes = jnp.zeros((2, 5, 5, 12))
     outputs, variables = jax.eval_shape(
         lambda: module.init_with_output(

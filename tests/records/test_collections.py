@@ -29,3 +29,11 @@ def test_every_game_is_read_or_counted(root, spoiled):
         for each in found
     ]
     assert first_moves == ["aa", "bad", "ca", "da", "ea", "bad", "ga", "ha"]
+
+
+@pytest.mark.parametrize("start", [";", "(:", "()"])
+@pytest.mark.parametrize("place", range(3))
+def test_a_game_whose_very_start_is_damaged_is_counted(start, place):
+    games = [f"{start if n == place else '(;'}RE[B+R];B[cc];W[dd])" for n in range(3)]
+    found = [isinstance(each, ZeroError) for each in sgf.parse_trees("".join(games).encode())]
+    assert found == [n == place for n in range(3)]

@@ -99,6 +99,12 @@ def test_tygems_and_wbaduks_records_open(text, line_end):
     assert (record.line.board[3, 15], record.line.board[15, 3], record.line.moves) == (1, -1, 2)
 
 
+def test_a_tygem_game_with_no_komi_has_none():
+    dated = GIB.replace("GRLT:0", "GRLT:3").replace(":65", ":0")
+    record = records.parse_record(dated.replace("\\HE", "\\[GAMETAG=C2020:01:01\\]\n\\HE").encode())
+    assert record.terms.described("komi") == "0"
+
+
 def test_a_damaged_one_and_a_picture_are_named():
     with pytest.raises(ZeroError, match="GIB or NGF record is damaged"):
         records.parse_record(GIB.replace("15 3", "x").encode())

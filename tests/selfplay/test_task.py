@@ -173,7 +173,7 @@ PLAIN = {"liberties": False, "counts": False}
             "komi varies, but the network's input",
         ),
         ({"network": PLAIN | {"architecture": "2016-rollout"}}, "both a policy and a value"),
-        ({"network": PLAIN | {"architecture": "resnet"}}, "choose from pooled, dual-res"),
+        ({"network": PLAIN | {"architecture": "resnet"}}, "choose from nested, pooled, dual-res"),
         ({"network": {"moves_ahead": 2}}, "moves_ahead must be 1"),
     ],
 )

@@ -1,5 +1,6 @@
 """Data sets, against the plain rules and against the rounds that a run stored."""
 
+import contextlib
 import csv
 import json
 import shutil
@@ -19,7 +20,7 @@ from tests.runs import contents, metrics, names
 from zero import records
 from zero.cli.main import main
 from zero.go import bitboard
-from zero.supervised.data import sampling
+from zero.supervised.data import importing, sampling, sources
 from zero.supervised.data.parsing import parse_files
 from zero.supervised.data.sources import File, records_in
 from zero.supervised.data.stored import Split, Writer
@@ -229,3 +230,12 @@ def test_a_plain_script_runs_once(folder, tmp_path):
     script.write_text("import zero\nprint('begun')\nzero.make_dataset('in', 'out')")
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "begun\n", "")
+
+
+def test_only_a_few_large_files_are_read_ahead_of_the_games_that_are_taken(monkeypatch):
+    read, padded = [], b"(;SZ[5];B[cc])" + b" " * 2**21
+    monkeypatch.setattr("zero.runtime.process.cores", lambda: 1)
+    files = (read.append(n) or sources.File(str(n), padded) for n in range(200))
+    with contextlib.closing(importing._parsed(files)) as games:
+        assert next(games).size == 5
+    assert len(read) <= 4

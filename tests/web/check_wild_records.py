@@ -16,13 +16,13 @@ from zero.records import sgf
 
 
 def missing(original, copy):
-    """The copy is UTF-8 and says so. A review adds to comments, and replaces earlier rates."""
+    """The copy is UTF-8 and says so. A review adds to comments."""
     after = pages.nodes_of(copy)
     for place, properties in pages.nodes_of(sgf._decode(original).encode()).items():
         if place not in after:
             yield f"the node {place}"
             continue
-        for name in properties.keys() - {"CA", "SBKV"}:
+        for name in properties.keys() - {"CA"}:
             old, new = (
                 b"\n".join(map(sgf_grammar.text_value, each.get(name, [b"\0"])))
                 for each in (properties, after[place])

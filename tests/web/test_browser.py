@@ -94,15 +94,18 @@ def test_a_failed_move_can_be_asked_for_again(page, server):
 
 def test_a_saved_game_is_played_on(page, server):
     new_game(page, server.url, size=5)
-    open_record(page, "(;SZ[5]PB[Zero]PW[You]RE[B+R]EV[Monday];B[cc];W[bb])")
-    expect(page.locator("#status")).to_have_text("Move 0 of 2")
-    page.keyboard.press("End")
-    expect(stones(page)).to_have_count(2)
+    open_record(page, "(;SZ[5]PB[Ann]PW[Bob]RE[B+R];B[cc];W[bb];B[dd])")
+    expect(page.locator("#status")).to_have_text("Move 0 of 3")
+    page.keyboard.press("ArrowRight")
+    expect(stones(page)).to_have_count(1)
     page.click("#play-on")
+    expect(page.locator("#status")).to_have_text("Your move.")
+    click(page, 16, 5)
     expect(stones(page, ".black")).to_have_count(2)
-    record = sgf.Sgf_game.from_bytes(saved(page)[1])
+    name, data = saved(page)
+    record = sgf.Sgf_game.from_bytes(data)
     assert (len(record.get_main_sequence()), record.get_winner()) == (4, None)
-    assert record.get_root().get("EV") == "Monday"
+    assert (name, record.get_player_name("b")) == ("game.sgf", "Zero")
 
 
 def test_a_phone_on_its_side_shows_the_whole_board_and_the_buttons(page, server):
@@ -179,7 +182,9 @@ def test_a_record_is_reviewed_and_analysed(page, server):
     page.check("#analyse")
     expect(page.locator("#board .hint.best")).to_have_count(1)
     page.mouse.click(*point_on_page(page, 20, 5), delay=1000)  # It is redrawn meanwhile.
-    expect(status).to_contain_text("Move 7 of 7")
+    expect(status).to_contain_text("Variation, move 7")
+    kept = sgf.Sgf_game.from_bytes(saved(page)[1])
+    assert (len(kept.get_main_sequence()), kept.get_winner()) == (7, "w")
     page.locator("#candidates tbody tr").first.hover()
     expect(page.locator("#board .number").nth(1)).to_have_text("2")
     page.check("#show-ownership")

@@ -6,6 +6,7 @@ import shutil
 import jax
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 
 import zero
 from tests.boards import stack
@@ -13,8 +14,12 @@ from tests.test_stored_formats import SAMPLES
 from zero.cli.main import main
 from zero.go import BLACK, Go
 from zero.go.line import Line
+from zero.runtime import metrics
 from zero.runtime.run_directory import RunDirectory
 from zero.web import report, watching
+from zero.web.app import make_app
+
+_POD = RunDirectory(SAMPLES / "run-v2")
 
 
 def test_after_a_pass_a_model_is_shown_what_it_saw_in_self_play():
@@ -54,3 +59,18 @@ def test_a_report_is_drawn_against_the_axis_that_was_asked_for(axis, tmp_path, m
     out = str(tmp_path / "report.html")
     assert main(["report", str(SAMPLES / "run-v3"), "--x-axis", axis, "--out", out]) == 0
     assert labels == {f"{axis.capitalize()} of training"}
+
+
+def test_a_pods_run_in_a_bucket_is_served_and_reported(bucket, tmp_path):
+    """`run-v2` was written by two hosts, and its latest metrics are in parts."""
+    url, last = bucket.upload(SAMPLES / "run-v2", "watched"), metrics.read(_POD)[-1]
+    browser = TestClient(make_app(url, "127.0.0.1"), "http://localhost")
+    status = browser.get("/api/run").json()
+    assert status["latest"] == last
+    (game,) = browser.get(f"/api/run/games/{status['games'][-1]}").json()["games"]
+    position = {name: game[name] for name in ("size", "komi", "rules")}
+    seen = browser.post(f"/api/run/models/{status['models'][-1]}", json=position).json()
+    assert sum(seen["policy"]) == pytest.approx(1, abs=0.01)
+    assert main(["report", url]) == 0
+    page = (bucket.download("watched", tmp_path / "run") / "report.html").read_text()
+    assert f"{last['games']} games" in page

@@ -3,7 +3,6 @@ import contextlib
 
 from zero.cli import flags, gui_command, own_code, rules_flag
 from zero.engine.config import EngineConfig
-from zero.go.rule_sets import CHINESE
 from zero.gtp.server import Server
 from zero.gtp.wire import standard_streams
 from zero.models import load_model
@@ -40,4 +39,6 @@ def run(arguments: argparse.Namespace) -> None:
         sharing.give_way(wire.notify)
         process.configure()
         model = load_model(arguments.model, network=own_code.load(arguments.network))
-        Server(engine_of(model, config), wire, arguments.rules or CHINESE).serve()
+        engine = engine_of(model, config)
+        Server(engine, wire, arguments.rules).serve()
+        engine.wait()  # Or the compiler's messages would reach the GUI once the streams are back.

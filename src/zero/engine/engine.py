@@ -59,6 +59,10 @@ class Engine:
         if size not in self._count_seconds:
             self._count_seconds[size] = _preparer.submit(self._time_a_count, size)
 
+    def wait(self) -> None:
+        """Until nothing more is being prepared in the background."""
+        concurrent.futures.wait(self._count_seconds.values())
+
     def _time_a_count(self, size: int) -> float:
         programs, line = self.session.prepare(size), Line.empty(size).play(BLACK, 0)
         self.count(line)

@@ -17,6 +17,12 @@ TABLE_HEADER = "Move  Played  Black wins  Best    Loss  Black leads"
 VARIATION_LOSS = 0.05  # A smaller loss is within a short search's noise.
 _NO_LOSS = 0.005
 _SIGNATURE = "Zero: "
+# Exactly what a review writes, so that words which a user has added to it stay.
+_EARLIER = re.compile(
+    rf"(\A|\n\n){_SIGNATURE}(reviewed with komi \S+( and [\w-]+ rules)?\."
+    r"|Black's win rate is \S+ (Best move\.|As good as \w+\.|Best was \w+\. \w+ lost \S+%\.)"
+    r"( Black's lead is [-+][\d.]+\.)?)\Z"
+)
 
 
 def table_row(move: MoveReview, size: int) -> str:
@@ -87,7 +93,7 @@ def is_unedited_review(file: IO[bytes]) -> bool:
 def _comment(node: GoNode, text: str) -> None:
     """Goes under the node's own comment, in the place of an earlier review's."""
     own = "\n".join(node.get_list_property("C", []))
-    own = re.sub(rf"(\A|\n\n){_SIGNATURE}(reviewed with|Black's win rate).*\Z", "", own)
+    own = _EARLIER.sub("", own)
     node.set_property("C", (f"{own}\n\n" if own else "") + _SIGNATURE + text)
 
 

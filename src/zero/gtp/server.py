@@ -13,7 +13,7 @@ from zero.errors import ZeroError
 from zero.go.coordinates import vertex
 from zero.go.line import Line
 from zero.go.position import BLACK
-from zero.go.rule_sets import CHINESE, RuleSet
+from zero.go.rule_sets import RuleSet
 from zero.gtp.analysis import Analysis
 from zero.gtp.table import Table
 from zero.gtp.wire import MAX_LINE_BYTES, Request, Wire
@@ -32,7 +32,7 @@ _TABLE = (
 
 
 class Server:
-    def __init__(self, engine: Engine, wire: Wire, rules: RuleSet = CHINESE) -> None:
+    def __init__(self, engine: Engine, wire: Wire, rules: RuleSet | None = None) -> None:
         self._engine, self._wire, self._table = engine, wire, Table(engine, rules)
         self._number = ""  # the id of the request in hand
         self._arrived = 0.0  # when that request came

@@ -24,8 +24,9 @@ from zero.limits import MAX_SIZE, MIN_SIZE
 class Table:
     """Each method that takes `Words` is the command of its name, and returns its answer."""
 
-    def __init__(self, engine: Engine, rules: RuleSet) -> None:
-        self._engine, self._rules, only_size = engine, rules, engine.only_size
+    def __init__(self, engine: Engine, rules: RuleSet | None) -> None:
+        self._engine, only_size = engine, engine.only_size
+        self._chosen_rules = rules  # by the user or the controller. A record's last for its game.
         self._sizes = [only_size] if only_size else range(MIN_SIZE, MAX_SIZE + 1)
         self.size = self._sizes[-1]
         self.komi_points = 7.5
@@ -36,7 +37,7 @@ class Table:
     @property
     def line(self) -> Line:
         # Made on demand, because it compiles.
-        self._line = self._line or Line.empty(self.size, self._rules)
+        self._line = self._line or Line.empty(self.size, self._chosen_rules or rule_sets.CHINESE)
         return self._line
 
     def _start_game(self, line: Line | None) -> None:
@@ -68,7 +69,7 @@ class Table:
         self.komi_points = komi
 
     def _set_rules(self, rules: RuleSet) -> None:
-        self._rules, self._line = rules, self._line and self._line.under(rules)
+        self._chosen_rules, self._line = rules, self._line and self._line.under(rules)
 
     def kata_set_rules(self, words: Words) -> None:
         """A name, or KataGo's JSON object."""
@@ -83,7 +84,7 @@ class Table:
 
     def kata_get_rules(self, words: Words) -> str:
         words.end()
-        return json.dumps(rule_sets.to_katago(self._rules), separators=(",", ":"))
+        return json.dumps(rule_sets.to_katago(self.line.rules), separators=(",", ":"))
 
     def cgos_opponent_name(self, words: Words) -> None:
         """Only CGOS's client sends this, and that server counts every stone as alive."""
@@ -144,12 +145,12 @@ class Table:
         if not os.path.isfile(path):  # Reading a pipe could wait for ever.
             raise ZeroError(f"cannot load file: there is no file {path[:200]!r}")
         try:
-            record = records.read_record(path)
+            record = records.read_record(path, unstated=self._chosen_rules)
         except ZeroError as error:
             raise ZeroError(f"cannot load file: {error}") from None
         if record.size not in self._sizes:
             raise ZeroError(f"cannot load file: this model plays only {self.size}x{self.size}")
-        self.size, self.komi_points, self._rules = record.size, record.komi, record.line.rules
+        self.size, self.komi_points = record.size, record.komi
         self._start_game(next(line for line in record.line.backwards() if line.moves <= moves))
 
     def showboard(self, words: Words) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from pysgf import GoNode, Move
 
 from zero.errors import ZeroError
+from zero.go import rule_sets
 from zero.go.coordinates import COLOUR_LETTERS, COLOUR_NAMES, parse_colour, vertex
 from zero.go.line import Line
 from zero.go.position import WHITE
@@ -40,23 +41,27 @@ class Record:
         return self.terms.komi
 
 
-def read_record(path: str | os.PathLike[str], rules: RuleSet | None = None) -> Record:
+def read_record(
+    path: str | os.PathLike[str], rules: RuleSet | None = None, unstated: RuleSet | None = None
+) -> Record:
     """Reads an SGF file. Raises `ZeroError`, naming the file, if it can't be read or replayed."""
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            return parse_record(file.read(sgf.MAX_BYTES + 1), rules)
+            return parse_record(file.read(sgf.MAX_BYTES + 1), rules, unstated)
     except OSError as error:
         raise ZeroError(f"can't read {path}: {error.strerror or error}") from error
     except ZeroError as error:
         raise ZeroError(f"{path}: {error}") from error
 
 
-def parse_record(data: bytes, rules: RuleSet | None = None) -> Record:
-    """Reads the bytes of a file. `rules` take the place of the record's own."""
+def parse_record(
+    data: bytes, rules: RuleSet | None = None, unstated: RuleSet | None = None
+) -> Record:
+    """`rules` take the place of the record's own, and `unstated` only of a guess at them."""
     root, has_more_games = sgf.parse_tree(data)
     nodes = sgf.main_line(root)
     warnings = ["the file holds several games; only the first is read"] if has_more_games else []
-    terms = terms_of(nodes, warnings, rules)
+    terms = terms_of(nodes, warnings, rules or rule_sets.find(information(nodes, "RU")) or unstated)
     if lacks_handicap_stones(nodes):
         warnings.append("the record has a handicap (HA), but doesn't place its stones")
     black, white, result = (information(nodes, name) for name in ("PB", "PW", "RE"))

@@ -26,6 +26,7 @@ _OF_A_GAME = "GM|FF|SZ|CA|AP|ST|AN|BR|BT|CP|DT|EV|GC|GN|HA|KM|OT|PB|PC|PW|RE|RO|
 _ROOT_START = re.compile(
     rf"(?=\(\s*+;(?:\s*+[A-Z]++(?:\[[^\[\]]*+\])++){{0,8}}?\s*+(?:{_OF_A_GAME})\[)"
 )
+_MOVE = re.compile(r";\s*+[BW]\[[a-z]{2}\]")
 _BRACKET = re.compile(r"[()]|\[(?:[^\]\\]++|\\.)*+\]?", re.DOTALL)
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html|head|body|\?xml)", re.IGNORECASE)
 _VALUE = re.compile(r"\[((?:[^\]\\]++|\\.)*+)\]", re.DOTALL)
@@ -48,29 +49,42 @@ def parse_trees(data: bytes) -> Iterator[GoNode | ZeroError]:
     except ZeroError as error:
         yield error
         return
-    for game, begins in _games_from(text, start):
-        if isinstance(game, ZeroError):
+    for game, begins in _games_from(text, start, between=0):
+        if isinstance(game, ZeroError) and begins is not None:
             # After an error the parentheses are unreliable, so find later games by their roots.
             first, *others = _ROOT_START.split(text[begins + 1 :])
             yield game
             for part in (first[_closing(text[begins] + first, 0) - 1 :], *others):
-                yield from (game for game, _ in _games_from(part, 0))
+                yield from (game for game, _ in _games_from(part, 0, between=None))
             return
         yield game
 
 
-def _games_from(text: str, offset: int) -> Iterator[tuple[GoNode | ZeroError, int]]:
-    """Each game, and the offset at which it begins."""
-    while start := _NEXT_START.search(text, offset):
+def _games_from(
+    text: str, offset: int, between: int | None
+) -> Iterator[tuple[GoNode | ZeroError, int | None]]:
+    """Each game, and the offset at which it begins, which is None if its start is damaged.
+
+    `between` is where the text before the first game begins, unless that is a bad game's rest.
+    """
+    while True:
+        start = _NEXT_START.search(text, offset)
+        if between is not None and _MOVE.search(
+            text, between, start.start() if start else len(text)
+        ):
+            yield ZeroError("there are moves outside any game, whose start may be damaged"), None
+        if not start:
+            return
         try:
             root, offset = _parse_game(text, start.start())
             if _ROOT_START.search(text, start.end(), offset):
                 _check_not_truncated(root)
         except ZeroError as error:
             yield error, start.start()
-            offset = _closing(text, start.start())
+            offset, between = _closing(text, start.start()), None
         else:
             yield root, start.start()
+            between = offset
 
 
 def _closing(text: str, offset: int) -> int:
@@ -125,7 +139,10 @@ def _as_sgf(text: str) -> str:
     try:
         if _GIB.match(text):
             _check_limit(text.count("\n"), MAX_NESTING * 2, "lines")
-            return GoGame.parse_gib(text).sgf()
+            root = GoGame.parse_gib(text)
+            if komi := re.search(r"GONGJE:(\d{1,4}),", text):  # pysgf leaves out a komi of 0.
+                root.set_property("KM", int(komi[1]) / 10)
+            return root.sgf()
         if _NGF.match(text[:MAX_PROPERTY]):
             _check_limit(text.count("\n"), MAX_NESTING * 2, "lines")
             return GoGame.parse_ngf(text).sgf()

@@ -3,13 +3,31 @@
 from collections.abc import Callable
 
 from zero.nets.model import Model
-from zero.run.opponents import OpponentMatches
-from zero.run.rater import Rater
+from zero.run import provenance
+from zero.run.opponents import OpponentMatches, stored_results
+from zero.run.rater import Rater, stored_curve
 from zero.run.storage import Counters
 from zero.run.task import Task
-from zero.runtime import hosts
+from zero.runtime import files, hosts
 from zero.runtime.metrics import Metrics, MetricsLog
 from zero.runtime.run_directory import RunDirectory
+
+
+def set_aside_damaged(run: RunDirectory, say: Callable[[str], None]) -> None:
+    """Training needs none of these files, so it goes on without one that can't be read."""
+    readers = {
+        run.ratings: stored_curve,
+        run.opponents: stored_results,
+        run.provenance: provenance.read,
+    }
+    for path, read in readers.items():
+        try:
+            read(run)
+        except files.UnusableError as error:
+            run.lock.confirm()
+            files.copy(path, aside := path.with_name(f"unreadable-{path.name}"))
+            files.remove(path)
+            say(f"{error}; going on without it, and keeping it as {aside.name}")
 
 
 class Journal:

@@ -11,7 +11,7 @@ from zero.run import course, provenance, stored_config
 from zero.run.budget import Budget
 from zero.run.config import RunConfig
 from zero.run.course import Course
-from zero.run.journal import Journal
+from zero.run.journal import Journal, set_aside_damaged
 from zero.run.storage import Counters, State, Storage
 from zero.run.task import Task
 from zero.runtime import compiling, devices, hosts, trees
@@ -85,6 +85,9 @@ class Loop:
         config, say = self.config, self.display.say
         if found := self.storage.restore():
             stored, self.counters = found
+        with hosts.together():
+            if hosts.is_leader():
+                set_aside_damaged(self.directory, say)
         with hosts.together():
             self.course = course.resumed(self.directory, config, self.counters)
             if new_stage is not None:

@@ -86,9 +86,8 @@ class Rater:
         """
         if not self._share or model.iteration <= self.curve[-1].iteration * (1 + LEAST_GROWTH):
             return None
-        # A user may have deleted models to save space.
         earlier = (point.iteration for point in reversed(self.curve))
-        kept = (each for each in earlier if files.exists(self._run.models.path(each)))
+        kept = (each for each in earlier if self._is_readable(each))
         rated = list(itertools.islice(kept, max(STEPS_BACK)))
         pairs = self._affordable_games(counters, model.size) // 2
         opponents = [rated[back - 1] for back in STEPS_BACK if back <= len(rated)][:pairs]
@@ -103,6 +102,14 @@ class Rater:
             results.append(result)
         self._record(self._results + results)
         return self.curve[-1]
+
+    def _is_readable(self, iteration: int) -> bool:
+        """A user may have deleted models to save space, and a damaged one is as good as gone."""
+        try:
+            files.read_arrays(self._run.models.path(iteration), holding="header")
+        except files.UnusableError:
+            return False
+        return True
 
     def _affordable_games(self, counters: Counters, size: int) -> int:
         """An estimate from the length of the run's games. The next model makes up for its error."""

@@ -179,7 +179,7 @@ def reading_json(path: Path, newest: int) -> Iterator[dict[str, Any]]:
     except ZeroError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-        raise ZeroError(f"{path} is damaged, or is not a file that Zero wrote") from error
+        raise UnusableError(f"{path} is damaged, or is not a file that Zero wrote") from error
 
 
 def write_arrays(path: Path, tree: Any) -> None:

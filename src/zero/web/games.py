@@ -81,6 +81,8 @@ def score(
 ) -> dict[str, Any]:
     """The count with the player's marks: the `dead` stones so far, and then the `clicked` ones."""
     line = counted.line
+    if line.rules.all_stones_live:
+        dead, clicked = [], []
     if dead is not None:
         is_dead = np.isin(np.arange(line.size**2), dead).reshape(line.board.shape)
         counted = dataclasses.replace(counted, dead=is_dead & (line.board != 0))
@@ -89,6 +91,7 @@ def score(
     marks = np.where(counted.dead, -line.board, counted.owners * (line.board == 0))
     return {
         "marks": marks.ravel().tolist(),
+        "all_stones_live": line.rules.all_stones_live,
         "points": counted.points(),
         "compensation": line.compensation(),
         "result": records.result_text(counted.score(komi)),

@@ -30,6 +30,7 @@ def serve(model: str, host: str, port: int, network: Custom | None = None) -> No
         address, port = listening.getsockname()[:2]
         token = guard.new_token(address)
         app = make_app(model, host, network, token)
-        name, query = f"[{host}]" if ":" in host else host, f"/?token={token}" if token else ""
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        name, query = f"[{name}]" if ":" in name else name, f"/?token={token}" if token else ""
         print(f"Open http://{name}:{port}{query} in a browser. Ctrl-C stops.", flush=True)
         _Server(uvicorn.Config(app, log_level="warning")).run([listening])

@@ -71,5 +71,8 @@ def as_sgf(tree: Tree) -> str:
     if tree.review:
         size = records.terms_of(sgf.main_line(made[0]), warnings=[]).size
         terms = Terms(size, tree.komi, rule_sets.named(tree.rules), frozenset())
+        rated = {node: node.properties["SBKV"] for node in made if "SBKV" in node.properties}
         review_formats.write_into(made[0], tree.review, terms)
+        for node, rates in rated.items():  # Nobody asked the page to replace another's review.
+            node.properties["SBKV"] = rates
     return sgf.tree_text(made[0])

@@ -8,7 +8,7 @@ export async function readRecord(file, limit, signal) {
   const bytes = await file.arrayBuffer().catch(() => Promise.reject(new Error(`${file.name} can't be read as a file`)));
   const { games, warnings } = await ask("open", bytes, signal);
   const named = { name: `${file.name.replace(/\.(sgf|gib|ngf)$/i, "")}.sgf`, id: Math.random() };
-  return { tables: games.map((game) => new Table({ ...game, file: named, isOpened: true })), warnings };
+  return { tables: games.map((game) => new Table({ ...game, file: named, isRecord: true })), warnings };
 }
 
 export async function saveRecord(tables, signal) {
@@ -16,4 +16,5 @@ export async function saveRecord(tables, signal) {
   const { sgf } = await ask("save", games, signal);
   const href = URL.createObjectURL(new Blob([sgf], { type: "application/x-go-sgf" }));
   Object.assign(document.createElement("a"), { href, download: tables[0].file.name }).click();
+  for (const table of tables) table.isUnsaved = false;
 }

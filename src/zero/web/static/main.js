@@ -40,7 +40,7 @@ function render() {
 function store() {
   sessionStorage.setItem("mode", state.mode);
   storeForm();
-  return STORED.map((mode) => state.shelves[mode].store(mode)).every(Boolean);
+  for (const mode of STORED) state.shelves[mode].store(mode);
 }
 
 function change(edit = () => {}) {
@@ -165,11 +165,7 @@ function openRecord(file) {
 function playOn() {
   if (!state.view) return;
   const named = ["PB", "PW"].findIndex((name) => state.table.info(name) === "You");
-  const file = { ...state.table.file, id: Math.random() };
-  const table = state.table.copy({ human: named < 0 ? state.view.to_play : named, review: [], played: [], file });
-  table.setInfo("RE", "");
-  table.makeMain();
-  show("play", table);
+  show("play", state.table.playedOn(named < 0 ? state.view.to_play : named));
 }
 
 function step(count) {
@@ -217,7 +213,7 @@ function listenToTheControls() {
   byId("undo").onclick = () => change((table) => table.undo());
   byId("resign").onclick = () => change((table) => table.setInfo("RE", `${"WB"[table.human]}+R`));
   byId("to-review").onclick = () => {
-    show("review", state.table.copy({ human: null, file: { ...state.table.file, id: Math.random() } }));
+    show("review", state.table.copy({ human: null, isRecord: true, isUnsaved: false, file: { ...state.table.file, id: Math.random() } }));
   };
   byId("play-on").onclick = playOn;
   byId("main-line").onclick = () => change((table) => table.leaveVariation());
@@ -258,8 +254,12 @@ function listenToTheWindow() {
     if (event.type === "drop" && event.dataTransfer.files.length) openRecord(event.dataTransfer.files[0]);
   };
   document.onvisibilitychange = () => (document.hidden ? store() : !state.view || isZerosTurn() || change());
-  // The browser asks before it leaves games that are too large to store.
-  window.onbeforeunload = (event) => void (store() || event.preventDefault());
+  // The browser's storage ends with the tab, so it asks before it leaves moves that aren't saved.
+  window.onbeforeunload = (event) => {
+    store();
+    const tables = STORED.flatMap((mode) => state.shelves[mode].tables);
+    if (tables.some((table) => table.isUnsaved)) event.preventDefault();
+  };
 }
 
 job("load", async (signal) => {

@@ -12,14 +12,12 @@ export class Shelf {
     return kept && new Shelf(kept.tables.map((each) => new Table(each)), kept.shown);
   }
 
-  // Says whether the games fitted into the browser's storage.
   store(name) {
     try {
       const kept = { tables: this.tables, shown: this.tables.indexOf(this.table) };
       sessionStorage.setItem(`games-${name}`, JSON.stringify(kept));
-      return true;
     } catch {
-      return false;
+      sessionStorage.removeItem(`games-${name}`); // They are too large, and what is there is stale.
     }
   }
 

@@ -6,13 +6,15 @@ export class Table {
   human = null; // the player's colour, in a game against the model
   review = []; // of the main line's moves, as far as it has arrived
   assumed = []; // "komi" and "rules", where the record doesn't give them
+  isRecord = false; // whether its main line and its terms are facts, which the page must not change
+  isUnsaved = false;
   file = { name: "game.sgf", id: Math.random() }; // Games with the same id are saved together.
   #ways = new Map(); // the child by which each node was last left
 
   // The rest are `size`, `komi` and `rules`, or the `error` of a game that can't be shown.
-  constructor({ nodes, shown = 0, played = [], ...rest }) {
+  constructor({ nodes, shown = 0, ...rest }) {
     const made = Node.fromList(nodes);
-    Object.assign(this, rest, { root: made[0], node: made[shown], played: new Set(played.map((at) => made[at])) });
+    Object.assign(this, rest, { root: made[0], node: made[shown] });
   }
 
   static empty({ size, komi, rules }, properties = {}, rest = {}) {
@@ -21,10 +23,8 @@ export class Table {
   }
 
   toJSON() {
-    const { root, node, played, ...rest } = this;
-    const all = root.subtree;
-    const places = [...played].map((each) => all.indexOf(each));
-    return { ...rest, nodes: root.toList(), shown: all.indexOf(node), played: places };
+    const { root, node, ...rest } = this;
+    return { ...rest, nodes: root.toList(), shown: root.subtree.indexOf(node) };
   }
 
   copy(changes) {
@@ -43,14 +43,13 @@ export class Table {
   }
 
   setTerms(komi, rules) {
-    if (komi !== this.komi) this.setInfo("KM", komi);
-    if (rules !== this.rules) this.setInfo("RU", rules);
+    if (!this.isRecord) Object.assign(this.root.properties, { KM: [`${komi}`], RU: [rules] });
     const assumed = this.assumed.filter((name) => this[name] === { komi, rules }[name]);
     Object.assign(this, { komi, rules, assumed, review: [] });
   }
 
   get isBlank() {
-    return !this.root.children.length && !this.isOpened;
+    return !this.root.children.length && !this.isRecord;
   }
 
   // A position in the form that the server takes.
@@ -99,18 +98,25 @@ export class Table {
   }
 
   play(colour, action) {
-    const known = this.node.children.length;
+    const { node } = this;
+    // After a record's last move, a trial would lengthen the game. So it follows a copy of that move.
+    if (this.isRecord && this.mainMoves.length && node === this.root.mainLine.at(-1) && node.parent) {
+      const isCopy = (each) => each !== node && JSON.stringify(each.step) === JSON.stringify(node.step);
+      this.node = node.parent.children.find(isCopy) ?? new Node({ ...node.step }, node.parent);
+    }
+    this.isUnsaved = true;
     this.goTo(this.node.child(colour, action, this.size));
-    if (this.human === null) return;
-    if (this.node.parent.children.length > known) this.played.add(this.node);
-    this.makeMain();
   }
 
-  // Makes the way to the shown node the main line. The other lines stay, as variations.
-  makeMain() {
-    for (const node of this.node.path.slice(1)) {
-      node.parent.children = [node, ...node.parent.children.filter((child) => child !== node)];
-    }
+  // A new game against Zero, which begins with the moves up to the node that is shown.
+  playedOn(human) {
+    const names = { PB: [human ? "Zero" : "You"], PW: [human ? "You" : "Zero"] };
+    const [first, ...later] = this.node.path;
+    const handicap = this.info("HA") ? { HA: [this.info("HA")] } : {};
+    const table = Table.empty(this, { ...names, ...handicap, ...first.step }, { human });
+    for (const { step } of later) if (step) table.node = new Node(step, table.node);
+    if (this.territory && this.hasTwoPasses) table.territory = this.territory;
+    return table;
   }
 
   get hasResigned() {
@@ -124,10 +130,7 @@ export class Table {
   undo() {
     const { undone } = this;
     if (!this.hasResigned && undone) {
-      // Only moves of this sitting are removed. Those of an opened record stay in the tree.
-      const gone = this.node.path.slice(undone.path.length - 1).find((node) => this.played.has(node));
-      if (gone) gone.parent.children = gone.parent.children.filter((child) => child !== gone);
-      for (const node of gone?.subtree ?? []) this.played.delete(node);
+      undone.parent.children = [];
       this.#ways.clear();
       this.node = undone.parent;
     }

@@ -106,7 +106,8 @@ function status({ table, view, score, hasFailed }) {
   if (score) {
     const handicap = score.compensation ? ` and ${score.compensation} for the handicap` : "";
     const count = `Black ${score.points[0]}, White ${score.points[1]} and ${komi} komi${handicap}`;
-    return `${inWords(score.result)}: ${count}. Click a group to mark it dead or alive.`;
+    const advice = score.all_stones_live ? "Every stone counts as alive." : "Click a group to mark it dead or alive.";
+    return `${inWords(score.result)}: ${count}. ${advice}`;
   }
   if (table.human !== null) {
     if (hasFailed) return "Zero couldn't answer. Your game is kept.";
