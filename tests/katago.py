@@ -87,7 +87,7 @@ def our_views(model, lines, komis, batch=8):
     from zero.go.position import legal_actions
 
     positions = [
-        line.position(line.to_play, komi, pass_ends_game=True)
+        line.position(line.to_play, 0, pass_ends_game=True).replace(komi=np.float32(komi))
         for line, komi in zip(lines, komis, strict=True)
     ]
     views = []

@@ -14,14 +14,13 @@ from tests.nets.katago_files import network_file
 from zero.cli.main import main
 from zero.go import BLACK, WHITE, Go
 from zero.go.line import Line
-from zero.go.rule_sets import NEW_ZEALAND
 from zero.nets.katago import planes
 
 TOLERANCES = {"policy": 1e-3, "win_rate": 1e-3, "score": 0.02, "ownership": 2e-3}
 
 
 def line_after(moves, size=9, handicap=""):
-    line = Line.empty(size, NEW_ZEALAND)  # These add nothing to the komi.
+    line = Line.empty(size)
     if handicap:
         board = np.zeros((size, size), int)
         board.flat[[action(vertex, size) for vertex in handicap.split()]] = 1
