@@ -16,13 +16,7 @@ from zero.runtime import process, sharing
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--model",
-        default="default",
-        metavar="M",
-        help="the run directory or model file that analyses [%(default)s]",
-    )
-    own_code.add_network(parser)
+    own_code.add_model(parser, "the run directory or model file that analyses")
     add(
         "--simulations",
         type=int,

@@ -20,13 +20,7 @@ _NO_BAR = contextlib.nullcontext(lambda: None)  # The table's rows show the prog
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="an SGF game record")
-    add(
-        "--model",
-        default="default",
-        metavar="M",
-        help="the run directory or model file that reviews [%(default)s]",
-    )
-    own_code.add_network(parser)
+    own_code.add_model(parser, "the run directory or model file that reviews")
     add(
         "--simulations",
         type=int,

@@ -14,13 +14,7 @@ _SWITCHES = ("capture_dead", "ponder")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--model",
-        default="default",
-        metavar="M",
-        help="the run directory or model file that plays [%(default)s]",
-    )
-    own_code.add_network(parser)
+    own_code.add_model(parser, "the run directory or model file that plays")
     rules_flag.add(parser, "the rules, until a controller or a record gives others [chinese]")
     gui_command.add_flag(parser)
     flags.add_settings(parser, EngineConfig(), switches=_SWITCHES)

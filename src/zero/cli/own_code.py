@@ -68,3 +68,10 @@ def _imported(path: Path) -> ModuleType:
             where = f"{path}{''.join(lines[-1:])}"
             raise ZeroError(f"{where}: {type(error).__name__}: {error}") from error
     return sys.modules[str(path)]
+
+
+def add_model(parser: argparse.ArgumentParser, description: str) -> None:
+    """`--model`, and the `--network` that it may need."""
+    text = f"{description} [%(default)s]"
+    parser.add_argument("--model", default="default", metavar="M", help=text)
+    add_network(parser)

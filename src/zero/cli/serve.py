@@ -7,13 +7,7 @@ from zero.runtime import process
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--model",
-        default="default",
-        metavar="M",
-        help="a model file to play, or a run directory to play and watch [%(default)s]",
-    )
-    own_code.add_network(parser)
+    own_code.add_model(parser, "a model file to play, or a run directory to play and watch")
     add(
         "--port",
         type=int,
