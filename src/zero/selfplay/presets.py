@@ -15,8 +15,9 @@ _SMOKE = _CPU.replace(
     minutes=5,
     checkpoint_interval=10,
     model_interval=5,
-    network={"blocks": 2},
-    search={"opening_moves": 4},
+    network={"architecture": "pooled", "blocks": 2, "channels": 32},  # It compiles sooner.
+    search={"simulations": 16, "root_moves": 8, "opening_moves": 4},
+    learner={"learning_rate": 6e-3, "reuse": 3},
     selfplay={"moves": 32},
     replay={"positions": 100_000},
 )
