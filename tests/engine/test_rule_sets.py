@@ -134,3 +134,18 @@ def test_a_records_rules_last_for_its_game_and_a_guess_yields_to_a_choice(tmp_pa
     commands = [unstated, "kgs-rules aga", stated, "clear_board", unstated]
     answers = ask(*(each for command in commands for each in (command, "kata-get-rules")))
     assert ["TERRITORY" in each for each in answers[1::2]] == [True, False, True, False, False]
+
+
+def test_taking_one_stone_back_for_two_is_no_snapback():
+    """Whoever fills C4, White must connect at E4: Black could take two there and lose only one."""
+    board = grid("""
+        . X X X O . .
+        . X X X O O .
+        . X X X O . .
+        . X . O . O .
+        . X X X O . .
+        . X X X O O .
+        . X X X O . .
+    """)
+    counted = count(Line.empty(7, rule_sets.JAPANESE).set_up(board, WHITE))
+    assert counted.points() == (7, 11)

@@ -27,10 +27,10 @@ class Estimate:
             said += [
                 f"The run takes {clock(self.run_seconds)}, and {self.run_teraflops:,.0f} teraflops."
             ]
-        if self.elo is not None:
-            said += [f"Expect roughly {round(self.elo, -2):,.0f} Elo on its own curve."]
-        if self.elo is not None and (self.run_teraflops or 0) > reference.CURVE[-1][0]:
-            said[-1] = said[-1][:-1] + ", which is extrapolated from a far shorter run."
+        if self.elo is not None and self.run_teraflops is not None:
+            is_beyond = self.run_teraflops > reference.CURVE[-1][0]
+            doubt = ", or less: that is extrapolated from a shorter run" * is_beyond
+            said += [f"Expect roughly {round(self.elo, -2):,.0f} Elo on its own curve{doubt}."]
         return said
 
 

@@ -82,7 +82,7 @@ def _attacks_on(board: Sketch, stones: int, near: int, ataris: int = _MOST_ATARI
             if (after := board.play(point)) is None:
                 continue
             if not chain & after.own:
-                if not _is_snapback(after, point):
+                if not _is_snapback(after, point, chain):
                     return point
             elif not _has_answer(after, stones, chain, point, ataris - 1):
                 return point
@@ -95,9 +95,8 @@ def _has_answer(board: Sketch, stones: int, chain: int, atari: int, ataris: int)
     for attacker in parts(around(chain) | atari, board.other):
         if (liberties := board.liberties(attacker)).bit_count() == 1:
             answers |= liberties
-    if not (ahead := board.passed().play(board.liberties(chain))) or _is_snapback(
-        ahead, board.liberties(chain)
-    ):
+    capture = board.liberties(chain)
+    if not (ahead := board.passed().play(capture)) or _is_snapback(ahead, capture, chain):
         return True
     replies = ((point, board.play(point)) for point in each(answers))
     return any(
@@ -106,7 +105,7 @@ def _has_answer(board: Sketch, stones: int, chain: int, atari: int, ataris: int)
     )
 
 
-def _is_snapback(board: Sketch, capturing: int) -> bool:
-    """Whether `board.own` can at once take the stone that has just captured."""
-    liberties = board.liberties(flood(capturing, board.other))
-    return liberties.bit_count() == 1 and not liberties & board.ko
+def _is_snapback(board: Sketch, capturing: int, captured: int) -> bool:
+    """Whether `board.own` can at once take back more stones than it has just lost."""
+    chain = flood(capturing, board.other)
+    return board.liberties(chain).bit_count() == 1 and chain.bit_count() > captured.bit_count()

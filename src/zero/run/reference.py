@@ -7,7 +7,8 @@ import numpy as np
 
 from zero.run.config import RunConfig
 
-CURVE = ((5, 300), (10, 500), (20, 800))  # teraflops, and Elo over the untrained network
+# Teraflops, and Elo over the untrained network. The run's 29 points are smoothed.
+CURVE = ((7, 810), (14, 1450), (25, 1660), (50, 1840), (100, 2010), (200, 2180))
 
 
 def applies_to(config: RunConfig) -> bool:
