@@ -17,7 +17,8 @@ LAUNCHER = $(or $(PYTHON),python3) -m tpu
 ZERO := $(BIN)/python -m tpu here $(BIN)/zero
 # Installs the extra that the machine's NVIDIA driver allows, if it has one.
 INSTALL_FOR_GPU = extra=$$($(BIN)/python -m tpu gpu-extra) && done=$(VENV)/.installed-$$extra \
-	&& { test -z "$$extra" -o $$done -nt $(VENV)/.installed || { $(INSTALL) ".[$$extra]" && touch $$done; }; }
+	&& { test -z "$$extra" -o $$done -nt $(VENV)/.installed \
+	|| { echo "Installing $$extra for the GPU, which takes gigabytes." && $(INSTALL) ".[$$extra]" && touch $$done; }; }
 # JAX_PLATFORMS makes a TPU that won't start an error, where JAX would use the CPU.
 # With TPU_SKIP_MDS_QUERY, the hosts of a pod wouldn't find each other.
 ON_TPU := env -u TPU_SKIP_MDS_QUERY JAX_PLATFORMS=tpu,cpu
@@ -38,7 +39,7 @@ train: $(VENV)/.installed ## Train on this machine's GPUs, or for an hour on its
 prove: $(VENV)/.installed ## Check and time this machine's GPUs, and write what was found to a file
 	@$(INSTALL_FOR_GPU)
 	@$(INSTALL) '.[prove]'
-	@$(ZERO) prove
+	@$(BIN)/python -m tpu prove-here $(BIN)/zero
 
 tpu-train: ## Install and train, or resume: on this TPU VM, or on a new TPU that you name
 tpu-smoke: ## Compare a TPU's results with the CPU's: on this TPU VM, or on a new TPU that you name

@@ -162,3 +162,10 @@ def test_a_gpu_that_cant_be_used_is_never_passed_over_in_silence(
     refused = make("train")
     assert refused.returncode and cause in refused.stderr and not installed()
     assert "on the CPU: JAX_PLATFORMS is cpu" in make("train", JAX_PLATFORMS="cpu").stdout
+
+
+def test_a_named_preset_and_a_part_of_a_card(make, installed, tmp_path):
+    with_cards(tmp_path, (4096, "580.1", 8.6))
+    assert make("prove", "PRESET=smoke").returncode == 0
+    assert installed()[-1] == "cuda,cpu zero prove --preset smoke"
+    assert "names no whole card" in make("train", CUDA_VISIBLE_DEVICES="MIG-1").stderr

@@ -16,13 +16,19 @@ def run_here(*command: str) -> None:
     os.execv(words[0], words)
 
 
-def train_here(zero: str) -> None:
-    """`make train`, on the GPUs if there are any."""
+def choose_here(verb: str) -> str:
+    """The preset for this machine's GPUs, or for its CPU. It tells JAX which of them to use."""
     choice = gpu.choose()
     preset = os.environ.get("PRESET") or choice.preset
-    print(f"Training {preset} on the {'GPU' if choice.extra else 'CPU'}: {choice.reason}.")
+    print(f"{verb} {preset} on the {'GPU' if choice.extra else 'CPU'}: {choice.reason}.")
     if choice.extra:  # This makes a GPU that won't start an error, where JAX would use the CPU.
         os.environ.setdefault("JAX_PLATFORMS", "cuda,cpu")
+        os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # as nvidia-smi numbers them
+    return preset
+
+
+def train_here(zero: str) -> None:
+    preset = choose_here("Training")
     run_dir = os.environ.get("RUN_DIR") or f"runs/{preset}"
     run_here(zero, "train", "--preset", preset, "--run-dir", run_dir)
 
@@ -33,6 +39,8 @@ def main(command: str, *arguments: str) -> int:
             run_here(*arguments)
         elif command == "train-here":
             train_here(*arguments)
+        elif command == "prove-here":
+            run_here(*arguments, "prove", "--preset", choose_here("Proving"))
         elif command == "gpu-extra":
             print(gpu.choose().extra)
         else:

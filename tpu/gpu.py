@@ -44,6 +44,8 @@ def choose() -> Choice:
         raise _unusable(
             "CUDA_VISIBLE_DEVICES must name 1, 2, 4 or 8 cards, to share a batch", found
         )
+    if named := os.environ.get("PRESET"):  # The trainer refuses it if it doesn't fit.
+        return Choice(extra, named, f"this machine has {found}")
     usable = least.gigabytes * float(os.environ.get("XLA_PYTHON_CLIENT_MEM_FRACTION", _JAX_SHARE))
     fitting = (name for name, (size, n) in PRESETS.items() if usable >= size and len(cards) >= n)
     if (preset := next(fitting, None)) is None:
@@ -74,4 +76,9 @@ def _visible_cards() -> list[Card]:
         raise LaunchError(
             f"nvidia-smi doesn't describe a usable GPU: {said!r}. JAX_PLATFORMS=cpu uses the CPU"
         ) from None
+    if answer.stdout.strip() and not cards and visible not in ("", "-1"):
+        raise LaunchError(
+            f"CUDA_VISIBLE_DEVICES names no whole card that nvidia-smi lists: {visible!r}. For a "
+            "part of one, install the `cuda` extra and run `zero train --preset gpu-small`"
+        )
     return cards

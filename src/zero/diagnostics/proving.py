@@ -4,7 +4,7 @@ import dataclasses
 import importlib.metadata
 import importlib.util
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import jax
@@ -45,7 +45,7 @@ def prove(config: TrainConfig, minutes: float, say: Say) -> Iterator[Part]:
 
     say("Step 2 of 4: timing self-play, beside the network alone and beside pgx.")
     timed = config.replace(selfplay={"moves": _TIMED_MOVES})
-    speed = _speed(timed, say)
+    speed = yield from _speed(timed, say)
     yield "speed", speed
     rate = estimate.measured_rate(config, speed["selfplay"], speed["learner"])
     expected = estimate.estimate(config, rate)
@@ -62,11 +62,12 @@ def prove(config: TrainConfig, minutes: float, say: Say) -> Iterator[Part]:
     yield "training", _training(config.replace(minutes=minutes, model_interval=between))
 
 
-def _speed(config: TrainConfig, say: Say) -> dict[str, Any]:
+def _speed(config: TrainConfig, say: Say) -> Generator[Part, None, dict[str, Any]]:
     bench = Bench(config, say=say)
     rates = bench.measure(_REPEATS)
     found = dataclasses.asdict(rates) | {"share_of_the_network": rates.selfplay / rates.network}
     say(f"Self-play runs at {found['share_of_the_network']:.0%} of the network's own rate.")
+    yield "speed", found  # in case pgx fails
     if importlib.util.find_spec("pgx") is None:
         say("pgx is not installed, so it is not timed. The extra `prove` has it.")
         return found

@@ -168,8 +168,8 @@ def _charts(runs: list[_Run], x_axis: str | None) -> Iterator[tuple[str, str, st
         yield "Elo", caption, _picture(rated, _draw_elo, x_axis or "minutes")
     if alike := [run for run in rated if run.has_a_reference()]:
         caption = (
-            "The dashed line is the recipe on a CPU. A larger network starts below it, and should "
-            "climb at least as steeply. Either curve's height is uncertain by a few hundred Elo."
+            "The dashed line is a run of the cpu preset. A larger network starts later, and should "
+            "pass its end. Either curve's height is uncertain by several hundred Elo."
         )
         yield "Elo beside the reference", caption, _picture(alike, _draw_reference, "teraflops")
     met = [
@@ -237,8 +237,8 @@ def _draw_elo(axes: Axes, run: _Run, x_axis: str) -> Curve:
 
 def _draw_reference(axes: Axes, run: _Run, x_axis: str) -> Curve:
     xs, elos = _draw_elo(axes, run, x_axis)
-    shown = np.geomspace(reference.CURVE[0][0], max(reference.CURVE[1][0], xs[-1]), _MOST_POINTS)
-    axes.plot(shown, [reference.expected_elo(x) for x in shown], "--", color="#888888")
+    axes.plot(*zip(*reference.CURVE, strict=True), "--", color="#888888")
+    axes.set_xscale("symlog", linthresh=10)
     return xs, elos
 
 
