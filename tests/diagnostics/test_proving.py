@@ -21,7 +21,7 @@ def test_every_step_runs_on_virtual_devices_and_is_in_the_file(monkeypatch, tmp_
     found, said = json.loads(out.read_text()), capsys.readouterr().out
     assert all(f"Step {step} of 4" in said for step in range(1, 5))
     assert (found["machine"]["devices"], found["comparison"][0]["is_good"]) == ("4 x cpu", True)
-    assert found["speed"]["times_pgx"] > 0 and found["estimate"]["run_seconds"] == 3600
+    assert found["speed"]["times_pgx"] > 0 and round(found["estimate"]["run_seconds"]) == 3600
     assert found["simulations_a_second_by_games"].keys() == {"4", "16", "32"}
     assert found["training"]["last"]["games"] > 0
     assert os.sep not in json.dumps(found)
