@@ -46,8 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     with pod.joined():
         network = own_code.load(arguments.network)
         model = None if arguments.model is None else load_model(arguments.model, network=network)
-        bench = Bench(config, model, say)
-        rates = bench.measure(_REPEATS, trace)
+        rates = Bench(config, model, say).measure(_REPEATS, trace)
     if arguments.json:
         return print(json.dumps(dataclasses.asdict(rates)))
     print(_table(rates))

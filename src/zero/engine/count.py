@@ -68,7 +68,7 @@ class Count:
         board = self._sketch if self.line.has_two_passes else self._finished
         if not self.line.rules.counts_territory:
             return self._area_of(board)
-        living = (board.own | board.other) & ~(self._dead & ~self._filled_in(board))
+        living = (board.own | board.other) & ~self._dead_on(board)
         eyes_in_seki = flood(around(self._in_seki), board.empty | self._dead)
         return self._area_of(board) * ~unpack(living | eyes_in_seki, self.line.size)
 
@@ -132,7 +132,7 @@ class Count:
         if not self._is_near_the_end:
             return 0
         board = self._finished
-        dead = self._dead & ~self._filled_in(board)
+        dead = self._dead_on(board)
         own, other = board.own & ~dead, board.other & ~dead
         shared = finishing.neutral_points(board, dead) & around(own) & around(other)
         found = 0
@@ -143,12 +143,13 @@ class Count:
                     found |= group & side
         return found
 
-    def _filled_in(self, board: Sketch) -> int:
-        """The points whose stone or emptiness differs from the line's."""
-        return board.own ^ self._sketch.own | board.other ^ self._sketch.other
+    def _dead_on(self, board: Sketch) -> int:
+        """The dead stones that finishing the game has left where they were."""
+        changed = board.own ^ self._sketch.own | board.other ^ self._sketch.other
+        return self._dead & ~changed
 
     def _area_of(self, board: Sketch) -> np.ndarray:
-        dead = self._dead & ~self._filled_in(board)
+        dead = self._dead_on(board)
         own, other = finishing.territories(board, dead)
         grids = [
             unpack(stones & ~dead | territory, self.line.size).astype(int)

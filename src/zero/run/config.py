@@ -64,9 +64,9 @@ class RunConfig(Command):
         stages = [Stage.parse(text, self) for text in (*self.schedule, *added)]
         return sorted(stages, key=lambda stage: stage.teraflops)
 
-    def of_each_stage(self, added: Sequence[str] = ()) -> list[Self]:
+    def of_each_stage(self) -> list[Self]:
         """The settings of the first stage, and of each later one."""
-        stages = self.stages(added)
+        stages = self.stages()
         return [self.after(stages[:begun]) for begun in range(len(stages) + 1)]
 
     def after(self, stages: Sequence[Stage]) -> Self:
