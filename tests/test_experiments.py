@@ -14,9 +14,12 @@ import pytest
 
 import zero
 from tests.arena.fakes import Fake
+from tests.boards import action, line_of
 from tests.runs import TINY, TINY_PAPER, contents, metrics, start
 from zero import networks
 from zero.cli.main import main
+from zero.engine.count import Count
+from zero.go import BLACK
 from zero.selfplay.suitability import require_suitable
 from zero.settings import differences
 
@@ -241,3 +244,23 @@ def test_2016_against_zero_at_equal_compute(experiment, alphago_run, tmp_path):
     ((_, spent, _),) = published(tmp_path)
     trained = [metrics(alphago_run / stage)[-1]["teraflops"] for stage in ("policy", "value")]
     assert sum(trained) < float(spent) <= metrics(tmp_path / "zero")[-1]["teraflops"]
+
+
+def test_judgement_tells_a_filled_eye_from_a_connection(experiment):
+    fills_an_eye = experiment("judgement").fills_an_eye
+    line = line_of("""
+        . X . X O
+        X X O O .
+        . . . . .
+        X . . . .
+        . X . . .
+    """)
+    moves = {"A5": True, "A1": False, "C5": False, "pass": False}
+    assert {at: fills_an_eye(line.play(BLACK, action(at, 5))) for at in moves} == moves
+
+
+@pytest.mark.parametrize(("gap", "is_open"), [("X", False), (".", True)])
+def test_judgement_tells_an_open_border_from_dame(gap, is_open, experiment):
+    line = line_of(". . X . O . .\n" * 6 + f". . {gap} . O . .")
+    count = Count(line, dead=np.zeros((7, 7), bool), ownership=np.zeros((7, 7)))
+    assert experiment("judgement").has_open_border(count) == is_open

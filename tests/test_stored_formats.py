@@ -18,8 +18,9 @@ from tests.runs import metrics
 from zero import networks
 from zero.alphago.pipeline import stored_pipeline
 from zero.go import Go, superko
+from zero.limits import RUN_VERSION
 from zero.nets import model
-from zero.run import config_contents, opponents, provenance, retuning, stored_config
+from zero.run import opponents, provenance, retuning, stored_config
 from zero.run.storage import Storage
 from zero.runtime import run_directory, trees
 from zero.selfplay.config import TrainConfig
@@ -32,8 +33,7 @@ SAMPLES = Path(__file__).parent / "samples"
 
 def test_the_current_versions_have_samples():
     assert (SAMPLES / f"model-v{model.FORMAT_VERSION}.npz").is_file()
-    assert (SAMPLES / f"run-v{run_directory.FORMAT_VERSION}").is_dir()
-    assert config_contents.NEWEST_VERSION == run_directory.FORMAT_VERSION
+    assert (SAMPLES / f"run-v{RUN_VERSION}").is_dir()
     assert (SAMPLES / f"dataset-v{stored.FORMAT_VERSION}").is_dir()
 
 
@@ -130,7 +130,7 @@ def test_a_stored_run_trains_on(sample, tmp_path):
     zero.train_model(config.replace(**data) if kind is SupervisedConfig else config, run.path)
     *kept, new = metrics(run.path)
     assert kept == before
-    assert json.loads(run.config.read_text())["format_version"] == run_directory.FORMAT_VERSION
+    assert json.loads(run.config.read_text())["format_version"] == RUN_VERSION
     for total in before[-1].keys() & {"steps", "games", "positions", "evaluations", "teraflops"}:
         assert new[total] > before[-1][total]
     for total in new.keys() & {"promotions", "rejections", "resignations_tested"}:
@@ -166,3 +166,14 @@ def test_a_script_that_names_a_retuned_preset_still_fits_its_old_run_and_an_old_
 
     started = cpu.replace(init_from=str(SAMPLES / "model-v1.npz"))
     assert retuning.as_it_began(started, cpu, tmp_path / "new").network.architecture == "pooled"
+
+
+def test_a_script_that_starts_from_the_shipped_model_outlives_a_change_of_that_model(tmp_path):
+    cpu = zero.preset("cpu")
+    asked = cpu.replace(init_from="default", network={"blocks": 6})  # which matched the first one
+    began = retuning.as_it_began(asked, cpu, tmp_path)
+    assert began.network == zero.load_model("default").network.config
+
+    earlier = began.replace(network={"architecture": "nested", "blocks": 7, "channels": 24})
+    stored_config.write(run_directory.RunDirectory(tmp_path), earlier, identity={})
+    assert retuning.as_it_began(asked, cpu, tmp_path) == earlier

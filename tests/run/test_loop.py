@@ -12,10 +12,11 @@ import zero
 from tests.run import fake
 from tests.run.fake import FAKE, train
 from tests.runs import contents, metrics, names
+from zero.limits import RUN_VERSION
 from zero.nets.model import read_stored
 from zero.run.budget import Budget
 from zero.run.storage import Counters
-from zero.runtime.run_directory import FORMAT_VERSION, RunDirectory
+from zero.runtime.run_directory import RunDirectory
 
 
 @pytest.fixture
@@ -74,10 +75,10 @@ def test_a_conflict_names_each_field_and_changes_nothing(run_dir):
 
 
 def test_a_newer_format_is_refused_and_left_alone(run_dir):
-    edit_config(run_dir, lambda config: config.update(format_version=FORMAT_VERSION + 1, new=1))
+    edit_config(run_dir, lambda config: config.update(format_version=RUN_VERSION + 1, new=1))
     before = contents(run_dir)
     for use in (functools.partial(train, FAKE), zero.load_model):
-        with pytest.raises(zero.ZeroError, match=f"version {FORMAT_VERSION + 1}, newer"):
+        with pytest.raises(zero.ZeroError, match=f"version {RUN_VERSION + 1}, newer"):
             use(run_dir)
     assert contents(run_dir) == before
 

@@ -5,8 +5,8 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from zero.cli import flags, own_code
-from zero.selfplay.presets import DEFAULT_PRESET, PRESETS
+from zero.cli import own_code, preset_flags
+from zero.selfplay.presets import DEFAULT_PRESET
 
 if TYPE_CHECKING:
     from zero.diagnostics.bench import Rates
@@ -16,19 +16,12 @@ _REPEATS = 3
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [FLAG ...]"
-    parser.epilog = f"The other flags are those of `zero train`, with {DEFAULT_PRESET}'s values."
     add = parser.add_argument
-    add(
-        "--preset",
-        choices=PRESETS,
-        default=DEFAULT_PRESET,
-        help="the settings to time [%(default)s]",
-    )
     add("--model", metavar="M", help="time this model, in the place of the preset's network")
     add("--trace", metavar="D", help="write a profile to this folder, for Perfetto or XProf")
     add("--json", action="store_true", help="print the rates as JSON")
     own_code.add_network(parser)
-    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset", "init_from"})
+    preset_flags.add(parser, DEFAULT_PRESET)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -37,8 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     from zero.models import load_model
     from zero.runtime import paths, pod, process
 
-    config = PRESETS[arguments.preset]
-    config = config.replace(**flags.changes(arguments, config))
+    config = preset_flags.config_of(arguments)
     trace = None if arguments.trace is None else paths.local(arguments.trace)
     say = functools.partial(print, file=sys.stderr if arguments.json else sys.stdout, flush=True)
     process.configure()

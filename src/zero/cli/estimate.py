@@ -5,16 +5,15 @@ import dataclasses
 import json
 import math
 
-from zero.cli import flags
+from zero.cli import preset_flags
 from zero.diagnostics.estimate import estimate
 from zero.errors import ZeroError
 from zero.runtime import process
-from zero.selfplay.presets import DEFAULT_PRESET, PRESETS
+from zero.selfplay.presets import DEFAULT_PRESET
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s --teraflops-per-second X [FLAG ...]"
-    parser.epilog = f"The other flags are those of `zero train`, with {DEFAULT_PRESET}'s values."
     add = parser.add_argument
     add(
         "--teraflops-per-second",
@@ -23,9 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="what all the devices sustain, as `zero bench` or `zero prove` gives it",
     )
-    add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="the run's [%(default)s]")
     add("--json", action="store_true", help="print the estimate as JSON")
-    flags.add_settings(parser, PRESETS[DEFAULT_PRESET], skip={"preset", "init_from"})
+    preset_flags.add(parser, DEFAULT_PRESET)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -33,7 +31,6 @@ def run(arguments: argparse.Namespace) -> None:
         raise ZeroError("--teraflops-per-second must be a number above 0")
     process.leave_accelerators()
     process.configure()
-    config = PRESETS[arguments.preset]
-    config = config.replace(**flags.changes(arguments, config))
+    config = preset_flags.config_of(arguments)
     found = estimate(config, arguments.teraflops_per_second)
     print(json.dumps(dataclasses.asdict(found)) if arguments.json else "\n".join(found.sentences()))

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from zero.cli import course, train
 from zero.errors import ZeroError
+from zero.limits import RUN_VERSION
 from zero.run import config_contents
 from zero.run.stages import Stage
 from zero.selfplay.config import TrainConfig
@@ -53,7 +54,7 @@ def _settings_in(text: str, run: str) -> TrainConfig:
         version = int(stored.pop("format_version"))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ZeroError(f"{run}/config.json is damaged, or is not a Zero run's config") from None
-    if version > config_contents.NEWEST_VERSION:
+    if version > RUN_VERSION:
         raise ZeroError(f"{run} was written by a newer Zero than this one; upgrade Zero")
     return config_contents.settings_in(stored, version, TrainConfig, run)
 

@@ -3,29 +3,26 @@
 import argparse
 from typing import IO, Any
 
-from zero.cli import flags, outputs
+from zero.cli import outputs, preset_flags
 from zero.diagnostics import proving, smoke
 from zero.errors import ZeroError
 from zero.runtime import files, process, progress
-from zero.selfplay.presets import PRESETS
 
 _PRESET, _MINUTES = "gpu-small", 2.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [FLAG ...]"
-    parser.epilog = "The other flags are those of `zero train`. It runs on a single host."
     add = parser.add_argument
-    add("--preset", choices=PRESETS, default=_PRESET, help="the settings to try [%(default)s]")
     add("--out", default="proof.json", metavar="FILE", help="the file to write [%(default)s]")
     add("--trial-minutes", type=float, default=_MINUTES, metavar="X", help="of training [2]")
     outputs.add_flag(parser)
-    flags.add_settings(parser, PRESETS[_PRESET], skip={"preset", "init_from"})
+    preset_flags.add(parser, _PRESET)
+    parser.epilog = f"{parser.epilog} It runs on a single host."
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = PRESETS[arguments.preset]
-    config = config.replace(**flags.changes(arguments, config))
+    config = preset_flags.config_of(arguments)
     if not 0 < arguments.trial_minutes <= 60:
         raise ZeroError("--trial-minutes must be above 0, and at most 60")
     out = outputs.destination(arguments.out, arguments, _is_proof)

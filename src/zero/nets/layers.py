@@ -1,6 +1,6 @@
 """The layers that Zero's own networks share. B is the batch, and C the channels."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -32,26 +32,22 @@ class Convolution(nn.Module):
     channels: int
     kernel_init: Any
     dtype: Any
+    window: ClassVar[tuple[int, ...]] = (3, 3)
 
     @nn.compact
     def __call__(self, features: Array) -> Array:
         inputs = self.layout.grid(features).shape[-1]
-        kernel = self.param("kernel", self.kernel_init, (3, 3, inputs, self.channels))
+        kernel = self.param("kernel", self.kernel_init, (*self.window, inputs, self.channels))
         bias = self.param("bias", ZEROS, (self.channels,))
         features, kernel, bias = (each.astype(self.dtype) for each in (features, kernel, bias))
-        return self.layout.convolve(features, kernel) + self.layout.everywhere(bias)
+        multiply = self.layout.convolve if self.window else self.layout.project
+        return multiply(features, kernel) + self.layout.everywhere(bias)
 
 
 class Projection(Convolution):
-    """A 1x1 convolution in either layout, with the weights of an `nn.Dense`."""
+    """A 1x1 convolution, with the weights of an `nn.Dense`."""
 
-    @nn.compact
-    def __call__(self, features: Array) -> Array:
-        inputs = self.layout.grid(features).shape[-1]
-        kernel = self.param("kernel", self.kernel_init, (inputs, self.channels))
-        bias = self.param("bias", ZEROS, (self.channels,))
-        features, kernel, bias = (each.astype(self.dtype) for each in (features, kernel, bias))
-        return self.layout.project(features, kernel) + self.layout.everywhere(bias)
+    window: ClassVar[tuple[int, ...]] = ()
 
 
 def outputs(layout: Layout, local: Array, whole: Array, komi: Array, counts: bool) -> Prediction:

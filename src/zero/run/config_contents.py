@@ -11,8 +11,6 @@ from zero.settings import differences, dotted, nested, walk
 
 Config = TypeVar("Config", bound=Command)
 
-NEWEST_VERSION = 3  # It is the run directory's, which the launcher can't import.
-
 # The file holds these beside the settings. Each has the words for a difference in it.
 IDENTITY = {
     "custom_network": "the network is",

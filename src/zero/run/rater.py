@@ -1,7 +1,8 @@
 """A run's Elo curve: each kept model plays a few earlier ones, on a share of the compute."""
 
+import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import jax
@@ -10,6 +11,7 @@ from zero.arena import elo
 from zero.arena.match import Entry, Match, most_slots
 from zero.arena.results import count
 from zero.engine.player import SearchPlayer
+from zero.errors import ZeroError
 from zero.go import Go
 from zero.nets import architectures
 from zero.nets.config import NetworkConfig
@@ -86,9 +88,7 @@ class Rater:
         """
         if not self._share or model.iteration <= self.curve[-1].iteration * (1 + LEAST_GROWTH):
             return None
-        earlier = (point.iteration for point in reversed(self.curve))
-        kept = (each for each in earlier if self._is_readable(each))
-        rated = list(itertools.islice(kept, max(STEPS_BACK)))
+        rated = list(itertools.islice(self._rated_models(model), max(STEPS_BACK)))
         pairs = self._affordable_games(counters, model.size) // 2
         opponents = [rated[back - 1] for back in STEPS_BACK if back <= len(rated)][:pairs]
         if not opponents:
@@ -103,13 +103,12 @@ class Rater:
         self._record(self._results + results)
         return self.curve[-1]
 
-    def _is_readable(self, iteration: int) -> bool:
-        """A user may have deleted models to save space, and a damaged one is as good as gone."""
-        try:
-            files.read_arrays(self._run.models.path(iteration), holding="header")
-        except files.UnusableError:
-            return False
-        return True
+    def _rated_models(self, latest: Model) -> Iterator[Model]:
+        """Newest first. A user may have deleted some, and a damaged one is as good as gone."""
+        for point in reversed(self.curve):
+            with contextlib.suppress(ZeroError):
+                path = self._run.models.path(point.iteration)
+                yield read_model(path, lambda shape: _network_like(latest, shape))
 
     def _affordable_games(self, counters: Counters, size: int) -> int:
         """An estimate from the length of the run's games. The next model makes up for its error."""
@@ -121,14 +120,11 @@ class Rater:
         return min(MAX_GAMES, max(0, int((earned - spent) / cost)))
 
     def _play(
-        self, model: Model, opponent: int, games: int, should_stop: Callable[[], bool]
+        self, model: Model, earlier: Model, games: int, should_stop: Callable[[], bool]
     ) -> Result | None:
         if should_stop():
             return None
-        iteration = model.iteration
-        earlier = read_model(
-            self._run.models.path(opponent), lambda shape: _network_like(model, shape)
-        )
+        iteration, opponent = model.iteration, earlier.iteration
         seed = self._seed << 64 | iteration << 32 | opponent
         # The slots never change, so that one compilation serves the whole run.
         match = Match(

@@ -6,11 +6,10 @@ import re
 from typing import Any
 
 from zero.errors import ZeroError
+from zero.limits import RUN_VERSION
 from zero.runtime import files, paths
 from zero.runtime.lock import Lock
 from zero.runtime.series import Series, ShardedSeries
-
-FORMAT_VERSION = 3  # `run/migrations.py` says how the earlier ones differ.
 
 
 class RunDirectory:
@@ -28,7 +27,7 @@ class RunDirectory:
         self.models = Series(self.path / "models", ".npz")
         self.replay = ShardedSeries(self.path / "replay", ".npz")
         self.games = Series(self.path / "games", ".sgf")
-        self.version = FORMAT_VERSION  # or that of the config last read
+        self.version = RUN_VERSION  # or that of the config last read
 
     def other_replay(self, size: int) -> ShardedSeries:
         """The rounds on a board other than the run's own."""
@@ -48,11 +47,11 @@ class RunDirectory:
             self.version = int(config.pop("format_version"))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ZeroError(f"{self.config} is damaged, or is not a Zero run's config") from error
-        files.check_version(self.path, self.version, FORMAT_VERSION)
+        files.check_version(self.path, self.version, RUN_VERSION)
         return config
 
     def write_config(self, config: dict[str, Any]) -> None:
-        files.write_json(self.config, FORMAT_VERSION, config, sealed=False)
+        files.write_json(self.config, RUN_VERSION, config, sealed=False)
 
     def copy_from(self, source: "RunDirectory") -> None:
         """Copies all that a resume reads. The source may be training meanwhile.
