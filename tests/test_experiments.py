@@ -264,3 +264,12 @@ def test_judgement_tells_an_open_border_from_dame(gap, is_open, experiment):
     line = line_of(". . X . O . .\n" * 6 + f". . {gap} . O . .")
     count = Count(line, dead=np.zeros((7, 7), bool), ownership=np.zeros((7, 7)))
     assert experiment("judgement").has_open_border(count) == is_open
+
+
+def test_the_scaling_fit_finds_the_best_size_of_a_known_law(experiment):
+    script, law = experiment("scaling"), (900, 700, 0.4, 2000, 0.6)
+    where = np.repeat([2.0, 9, 28], 4), np.tile([20.0, 40, 80, 160], 3)
+    found = script.fit(*where, script.elo_of(where, *law))
+    sizes = np.geomspace(1, 1000, 3000)
+    by_trial = sizes[script.elo_of((sizes, 1000), *law).argmax()]
+    assert script.best_megaflops(1000, *found) == pytest.approx(by_trial, rel=0.01)
