@@ -46,6 +46,8 @@ def train_model(
         raise ZeroError(f"config must come from zero.preset(), and {config!r:.40} doesn't")
     presets = PRESETS if isinstance(config, TrainConfig) else SUPERVISED_PRESETS
     config = retuning.as_it_began(config, presets.get(config.preset, config), run_dir)
+    if network is not None or optimizer is not None:  # They can't grow.
+        config = config.replace(preset_schedule=())
     course = {"new_stage": new_stage, "branch_from": branch_from}
     return train_with(config, run_dir, lambda: (network, optimizer), **course)
 

@@ -44,6 +44,27 @@ def test_stages_to_come_may_change_but_not_those_that_have_begun(tmp_path):
     assert column(tmp_path, "rate")[3:] == [0.1, 0.1, 0.3]
 
 
+def test_a_presets_stages_run_among_the_users_own(tmp_path):
+    later, earlier = STAGED.schedule
+    train(FAKE.replace(preset_schedule=[later], schedule=[earlier], iterations=6), tmp_path)
+    assert column(tmp_path, "rate") == [FIRST, FIRST, 0.1, 0.1, 0.2, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("changes", "boards"),
+    [
+        ({"seed": 1, "search": {"simulations": 64}}, [19, 9, 13, 19]),
+        ({"size": 13}, [13]),
+        ({"selfplay": {"sizes": [19]}}, [19]),
+        ({"network": {"blocks": 20}}, [19]),
+        ({"init_from": "default"}, [19]),
+    ],
+)
+def test_choosing_the_network_or_the_boards_drops_the_presets_stages(changes, boards):
+    stages = zero.preset("tpu-19x19", **changes).of_each_stage()
+    assert [stage.round_sizes for stage in stages] == [(size,) for size in boards]
+
+
 def test_a_new_stage_outlasts_its_command_and_is_added_once(tmp_path):
     train(STAGED.replace(iterations=3), tmp_path)
     train(STAGED.replace(iterations=3), tmp_path, new_stage=SLOWER)

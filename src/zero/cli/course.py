@@ -42,6 +42,8 @@ def asked_for(
 def applied(arguments: argparse.Namespace, config: Config) -> tuple[Config, dict[str, Any]]:
     """The same, once it is known which config the flags apply to."""
     given = flags.given(arguments, config)
+    if arguments.network or arguments.optimizer:  # They can't grow.
+        given["preset_schedule"] = ()
     if not arguments.new_stage and arguments.branch_from is None:
         return config.replace(**nested(given)), {}
     staged = {name: given.pop(name) for name in list(given) if config.is_staged(name)}

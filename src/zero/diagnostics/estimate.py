@@ -44,7 +44,7 @@ def iteration_teraflops(config: TrainConfig) -> float:
 
 
 def estimate(config: TrainConfig, teraflops_per_second: float) -> Estimate:
-    first = iteration_teraflops(config)
+    first = iteration_teraflops(config.after([at for at in config.stages() if not at.teraflops]))
     limits = [config.teraflops, config.minutes and config.minutes * 60 * teraflops_per_second]
     if config.iterations is not None:
         limits.append(_teraflops_after(config, config.iterations))

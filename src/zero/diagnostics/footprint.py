@@ -84,8 +84,7 @@ class Footprint:
 
 
 def footprint(config: TrainConfig, absent: Sequence[Any]) -> Footprint:
-    """Of the first stage, on the run's own board."""
-    config = config.replace(schedule=(), selfplay={"sizes": ()})
+    """Of one stage, on one board."""
     with devices.targeting(absent):
         play, learn, store = SelfPlay(config, networks.build(config.network)).programs
         return Footprint(compile_call(play), compile_call(store), compile_call(learn))

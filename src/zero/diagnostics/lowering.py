@@ -29,7 +29,9 @@ Program = tuple[str, Call, Allowance]
 
 
 def self_play_programs(config: TrainConfig) -> Iterator[Program]:
-    for begun, settings in enumerate(config.of_each_stage()):
+    """Of the last stage on each set of boards. An earlier one has a smaller network."""
+    last = {each.round_sizes: (at, each) for at, each in enumerate(config.of_each_stage())}
+    for begun, settings in last.values():
         task = SelfPlay(settings, networks.build(settings.network))
         names = [f"{verb} {board.name}" for verb in task.VERBS for board in task.boards.values()]
         in_search = _SLIM if driver.is_slim(settings.search) else _GENERAL

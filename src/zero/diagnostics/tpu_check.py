@@ -40,7 +40,11 @@ class Report:
 def check(
     config: TrainConfig, tpu: str, model: str | None = None, say: Callable[[str], None] = print
 ) -> Report:
-    """`model` plays the games that measure the loops. By default the shipped one, on its board."""
+    """Of the last stage, whose network is the largest, on the run's own board.
+
+    `model` plays the games that measure the loops. By default the shipped one, on its board.
+    """
+    config = config.of_each_stage()[-1].replace(selfplay={"sizes": ()})
     target = chips.slice_named(tpu)
     process.configure()
     trained = load_model(model or DEFAULT)

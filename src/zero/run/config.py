@@ -9,9 +9,10 @@ from zero.learn.config import LearnerConfig
 from zero.limits import MAX_SIZE, MIN_SIZE
 from zero.nets.config import OWN_NETWORKS, NetworkConfig
 from zero.run.stages import Stage
-from zero.settings import Settings, differences, nested, setting
+from zero.settings import Settings, differences, dotted, nested, setting
 
 LIMITS = ("iterations", "minutes", "teraflops")
+SCHEDULES = ("preset_schedule", "schedule")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,9 @@ class RunConfig(Command):
     schedule: tuple[str, ...] = setting(
         (), "stages that change settings from so many teraflops on, as in '100 network.blocks=6'"
     )
+    preset_schedule: tuple[str, ...] = setting(
+        (), "the preset's own stages, which are dropped if you choose the network or the boards"
+    )
     network: NetworkConfig = dataclasses.field(default_factory=NetworkConfig)
     learner: LearnerConfig = dataclasses.field(default_factory=LearnerConfig)
 
@@ -60,8 +64,9 @@ class RunConfig(Command):
         self.after(self.stages())  # A mistake in a late stage shows before the run begins.
 
     def stages(self, added: Sequence[str] = ()) -> list[Stage]:
-        """Those of the schedule and any that a user has `added`, in the order that they begin."""
-        stages = [Stage.parse(text, self) for text in (*self.schedule, *added)]
+        """Those of the schedules and any that a user has `added`, in the order that they begin."""
+        texts = *self.preset_schedule, *self.schedule, *added
+        stages = [Stage.parse(text, self) for text in texts]
         return sorted(stages, key=lambda stage: stage.teraflops)
 
     def of_each_stage(self) -> list[Self]:
@@ -82,7 +87,7 @@ class RunConfig(Command):
     def _changed_by(self, stage: Stage) -> Self:
         if fixed := [name for name in stage.changes if not self.is_staged(name)]:
             raise ZeroError(f"{fixed[0]} can't change; only {', '.join(self.staged)} can")
-        changed = self.replace(schedule=(), **nested(stage.changes))
+        changed = self.replace(**dict.fromkeys(SCHEDULES, ()), **nested(stage.changes))
         for name, old, new in differences(self.network, changed.network):
             if new < old or self.network.architecture not in OWN_NETWORKS:
                 raise ZeroError(
@@ -96,7 +101,12 @@ class RunConfig(Command):
         return name in cls.staged or name.partition(".")[0] in cls.staged
 
     def replace(self, **changes: Any) -> Self:
-        """As for any settings, except that naming one limit lifts the others."""
+        """As for any settings, except that naming one limit lifts the others.
+
+        A preset's schedule suits its own network and boards, so naming either drops it.
+        """
+        if any(map(_chooses_network_or_boards, dotted(changes))):
+            changes = {"preset_schedule": ()} | changes
         if changes.keys() & LIMITS:
             changes = dict.fromkeys(LIMITS) | changes
         return super().replace(**changes)
@@ -105,3 +115,7 @@ class RunConfig(Command):
     def games_at_once(self) -> int:
         """How many boards the devices share between them."""
         return self.learner.batch_size
+
+
+def _chooses_network_or_boards(name: str) -> bool:
+    return name in ("init_from", "size", "selfplay.sizes") or name.startswith("network.")

@@ -6,7 +6,7 @@ The launcher reads this before anything is installed, so it imports only the sta
 from typing import Any, TypeVar
 
 from zero.errors import ZeroError
-from zero.run.config import Command, RunConfig
+from zero.run.config import SCHEDULES, Command, RunConfig
 from zero.settings import differences, dotted, nested, walk
 
 Config = TypeVar("Config", bound=Command)
@@ -27,6 +27,7 @@ _IMPLIED_BEFORE_VERSION_3 = {
     "opponents": (),
     "opponent_games": 64,
     "schedule": (),
+    "preset_schedule": (),
     "one_per_game": False,
     "network.architecture": "pooled",
     "network.planes": "rules",
@@ -87,7 +88,7 @@ def settings_in(stored: dict[str, Any], version: int, kind: type[Config], run: o
 
 def require_same(stored: RunConfig, asked: RunConfig, run: object) -> None:
     # Only a checkpoint tells which stages have begun, so the loop checks the schedule.
-    free = *asked.adjustable, "schedule"
+    free = *asked.adjustable, *SCHEDULES
     changes = [change for change in differences(stored, asked) if change[0] not in free]
     conflicts = [f"{name} is {old}, not {new}" for name, old, new in changes]
     if changes and all(asked.is_staged(name) for name, _, _ in changes):

@@ -38,4 +38,4 @@ def as_it_began(config: Config, preset: Config, run_dir: str | os.PathLike[str])
         return config
     chosen = {name for name, _, _ in differences(preset, config)} | {*config.adjustable, "schedule"}
     kept = {name: old for name, old, _ in differences(stored, config) if name not in chosen}
-    return config.replace(**nested(kept))
+    return config.replace(**nested(kept | {"preset_schedule": stored.preset_schedule}))

@@ -49,6 +49,9 @@ _TPU_19X19 = _TPU_9X9.replace(
     network={"blocks": 10},
     search={"opening_moves": 30},
     selfplay={"games": 4096, "moves": 64},
+    # A game of 9x9 costs a twentieth as much, and teaches a beginner no less. Each of the small
+    # boards gets about 60 iterations.
+    preset_schedule=("0 selfplay.sizes=9", "1.5e6 selfplay.sizes=13", "3e6 selfplay.sizes=19"),
 )
 
 # These are sized by their memory, which `make check-lowering` prints and `tpu/gpu.py` relies on.

@@ -21,6 +21,8 @@ from zero.errors import ZeroError
 from zero.go.line import Line
 from zero.models import load_model
 from zero.run import opponents, provenance, reference, stored_config
+from zero.run.config import SCHEDULES
+from zero.run.config_contents import ADDED
 from zero.run.rater import stored_curve
 from zero.runtime import metrics
 from zero.runtime.progress import clock
@@ -103,7 +105,7 @@ class _Run:
 
     def stages(self) -> list[str]:
         """Sentences on the stages that have begun, which dotted lines mark in the charts."""
-        texts = [*self.config.get("schedule", []), *self.config.get("added_stages", [])]
+        texts = [text for name in (*SCHEDULES, ADDED) for text in self.config.get(name, [])]
         ordered = sorted((text.split() for text in texts), key=lambda words: float(words[0]))
         begun = int(np.nanmax([1, *self.columns.get("stage", [])])) - 1
         return [
