@@ -32,6 +32,11 @@ def test_larger_boards_have_fewer_games_and_longer_openings():
     assert boards[0] == TrainConfig()
 
 
+def test_no_board_has_a_larger_window_than_the_runs_own():
+    config = TrainConfig(size=13).replace(replay={"positions": 1000})
+    assert [config.on_board(size).replay.positions for size in (9, 13, 19)] == [1000, 1000, 500]
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [

@@ -101,7 +101,8 @@ class TrainConfig(RunConfig):
         """The settings of the games on one board size.
 
         A larger board has fewer games at once, so that a round costs about the same on any. The
-        ratio is a power of two, which the devices still divide.
+        ratio is a power of two, which the devices still divide. Its window shrinks likewise. A
+        smaller board's doesn't grow, which could pass the words that a device can index.
         """
         area = (size / self.size) ** 2
         fewer = 2.0 ** round(math.log2(area))
@@ -109,5 +110,5 @@ class TrainConfig(RunConfig):
             size=size,
             search={"opening_moves": round(self.search.opening_moves * area)},
             selfplay={"games": math.ceil(self.selfplay.games / fewer)},
-            replay={"positions": math.ceil(self.replay.positions / fewer)},
+            replay={"positions": math.ceil(self.replay.positions / max(fewer, 1))},
         )
