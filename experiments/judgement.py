@@ -90,12 +90,13 @@ def endings(model, size, games, simulations=SIMULATIONS):
         }
 
 
-def reviews(model, paths, simulations=SIMULATIONS):
+def reviews(model, paths, simulations=SIMULATIONS, ending=ENDING):
     """For each record, the early moves whose best was a pass, and the opening's win rates."""
     assess = assessor(engine_of(model, EngineConfig(seed=0)), simulations)
     for record in map(records.read_record, paths):
         moves, passing = list(review(record.line, record.terms.komi, assess)), record.line.size**2
-        passes = [move.number for move in moves[:-ENDING] if move.best_action == passing]
+        early = moves[: len(moves) - ending]
+        passes = [move.number for move in early if move.best_action == passing]
         yield passes, [move.black_win_rate for move in moves[:OPENING]]
 
 

@@ -1,12 +1,11 @@
-"""How strong are a 9x9 run and the shipped model, beside random play, GNU Go and KataGo?
+"""How strong does a 9x9 run get, beside the shipped model and other players?
 
-    python experiments/strength.py RUN [KATAGO_NETWORK KATAGO_CONFIG]
+    python experiments/strength.py RUN [NAME=PLAYER...]
 
-It rates them all in one pool, and draws the run's curve. `katago` must be on PATH if its files are
-named. The same command resumes.
+It rates them all in one pool, and draws the run's curve. A player is written as for `zero match`,
+and is GNU Go by default. The first is rated 0. The same command resumes.
 """
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -16,36 +15,14 @@ import results
 import zero
 
 HALVINGS = 4
-SIMULATIONS = 16  # along the curve
-DEEP_SIMULATIONS = 400
-SHIPPED_TERAFLOPS = 699  # that trained it
-KATAGO_VISITS = (1, 16, 400)
-# Zero's rules. One thread makes the most of each visit.
-KATAGO_SETTINGS = (
-    "rules=,koRule=POSITIONAL,scoringRule=AREA,taxRule=NONE,multiStoneSuicideLegal=false,"
-    "friendlyPassOk=false,numSearchThreads=1,logDir="
-)
+SIMULATIONS = 16
+SHIPPED_TERAFLOPS = 1500  # that trained it, on all boards
 
 
-def katago(network, config):
-    """Its players, by name."""
-    command = shlex.join(["katago", "gtp", "-model", network, "-config", config])
-    return {
-        f"KataGo@{visits}": f"gtp:{command} -override-config {KATAGO_SETTINGS},maxVisits={visits}"
-        for visits in KATAGO_VISITS
-    }
-
-
-def main(run, out, games, opponents, deep=DEEP_SIMULATIONS):
-    """`opponents` names outside players, the first of which is rated 0."""
-    models = curves.models_of(run, HALVINGS)
+def main(run, out, games, opponents):
     # Each is a player, its series in the figure, and its place along it.
-    rows = [("random", "random", None)]
-    rows += [(path, f"The run, {SIMULATIONS} simulations", x) for path, x in models.items()]
-    rows += [
-        (("default", budget), f"Shipped, {budget} simulations", SHIPPED_TERAFLOPS)
-        for budget in (SIMULATIONS, deep)
-    ]
+    rows = [(path, "The run", x) for path, x in curves.models_of(run, HALVINGS).items()]
+    rows += [("default", "The shipped model", SHIPPED_TERAFLOPS)]
     rows += [(player, name, None) for name, player in opponents.items()]
     anchor = next(iter(opponents))
     ratings = zero.rate_players(
@@ -63,7 +40,8 @@ def main(run, out, games, opponents, deep=DEEP_SIMULATIONS):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 4):
+    named = sys.argv[2:] or ["GNU Go=gnugo"]
+    if len(sys.argv) < 2 or not all("=" in each for each in named):
         sys.exit(__doc__)
-    outside = {"GNU Go": "gnugo"} | (katago(*sys.argv[2:]) if sys.argv[2:] else {})
-    main(Path(sys.argv[1]), Path("runs/strength"), games=10, opponents=outside)
+    outside = dict(each.split("=", 1) for each in named)
+    main(Path(sys.argv[1]), Path("runs/strength"), games=40, opponents=outside)

@@ -157,12 +157,11 @@ def test_a_curve_is_read_between_its_points(experiment, elo, teraflops):
 @pytest.mark.slow
 def test_a_run_is_rated_beside_outside_players(experiment, trained_run, tmp_path):
     outsider = {"Passer": Fake(tmp_path, "none").player}
-    experiment("strength").main(trained_run, tmp_path, 2, outsider, deep=2)
-    random, first, last, shipped, deep, passer = published(tmp_path)
-    assert (random[:2], passer) == (("random", ""), ("Passer", "", 0))
+    experiment("strength").main(trained_run, tmp_path, 2, outsider)
+    first, last, shipped, passer = published(tmp_path)
+    assert (shipped[0], passer) == ("The shipped model", ("Passer", "", 0))
     spent = [line["teraflops"] for line in metrics(trained_run)]
     assert [float(point[1]) for point in (first, last)] == [spent[2], spent[5]]
-    assert (shipped[0], deep[0]) == ("Shipped, 16 simulations", "Shipped, 2 simulations")
 
 
 @pytest.mark.slow
@@ -264,6 +263,17 @@ def test_judgement_tells_an_open_border_from_dame(gap, is_open, experiment):
     line = line_of(". . X . O . .\n" * 6 + f". . {gap} . O . .")
     count = Count(line, dead=np.zeros((7, 7), bool), ownership=np.zeros((7, 7)))
     assert experiment("judgement").has_open_border(count) == is_open
+
+
+def test_the_shipped_model_finds_a_professional_opening_open(experiment, tmp_path):
+    # AlphaGo against Lee Sedol, game 2.
+    points = "pd dp cd qp op oq nq pq cn fq mp qn ic dj po qo cp cq bq co bp bo do bn dq ep dr cm"
+    moves = "".join(f";{'BW'[turn % 2]}[{at}]" for turn, at in enumerate(points.split()))
+    (record := tmp_path / "opening.sgf").write_text(f"(;SZ[19]KM[7.5]{moves})")
+    model = zero.load_model("default")
+    ((passes, rates),) = experiment("judgement").reviews(model, [record], 16, ending=0)
+    assert passes == [] and len(rates) == 28
+    assert min(rates) > 0.1 and max(rates) < 0.9
 
 
 def test_the_scaling_fit_finds_the_best_size_of_a_known_law(experiment):
