@@ -83,10 +83,11 @@ def test_a_long_run_rates_its_models_ever_further_apart(tmp_path):
     result = rater.Result(600, 0, wins=1, losses=1, draws=0, evaluations=1)._asdict()
     (tmp_path / "ratings.json").write_text(json.dumps({"format_version": 1, "results": [result]}))
     (tmp_path / "models").mkdir()
-    zero.load_model("default").save(tmp_path / "models/000600.npz")
+    (rated := zero.load_model("default")).save(tmp_path / "models/000600.npz")
     started = []
     for iteration in (603, 606, 609):
-        model, opened = SimpleNamespace(iteration=iteration, size=3), open_rater(tmp_path, 600)
+        model = SimpleNamespace(iteration=iteration, size=3, network=rated.network)
+        opened = open_rater(tmp_path, 600)
         counts = {"evaluations": 336_000, "games": 10, "positions": 100}
         rate(opened, model, lambda i=iteration: not started.append(i), **counts)
     assert started == [609]

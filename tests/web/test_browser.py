@@ -167,7 +167,10 @@ def test_a_record_is_reviewed_and_analysed(page, server):
     assert page.locator("img").count() == 0
 
     expect(page.locator("#review-status")).to_contain_text("Black wins")
-    page.locator("#worst button").first.click()
+    worst = page.locator("#worst button").first
+    expect(page.locator("#worst")).to_contain_text("5. B E1")  # The list grows with the review.
+    expect(worst).to_have_text(re.compile("B (A5|E1)"))
+    worst.click()
     expect(status).to_have_text(re.compile("Move (3 of 6: A5|5 of 6: E1)"))
     page.mouse.click(*point_on_page(page, 20, 5))
     expect(status).to_contain_text("Variation")
