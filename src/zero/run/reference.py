@@ -1,14 +1,17 @@
 """The recipe's Elo curve on 9x9, as a run rates itself, for other runs to be set beside.
 
-docs/measurements.md gives the run that it comes from.
+docs/measurements.md gives the runs that it comes from.
 """
 
 import numpy as np
 
 from zero.run.config import RunConfig
 
-# Teraflops, and Elo over the untrained network. The run's 29 points are smoothed.
-CURVE = ((7, 810), (14, 1450), (25, 1660), (50, 1840), (100, 2010), (200, 2180))
+# Teraflops, and Elo over the untrained network, smoothed.
+CURVE = (
+    *((7, 810), (14, 1450), (25, 1660), (50, 1840), (100, 2010), (200, 2180)),  # the cpu preset
+    *((400, 2255), (800, 2340)),  # what a run that grew went on to gain
+)
 
 
 def applies_to(config: RunConfig) -> bool:
