@@ -29,7 +29,7 @@ Program = tuple[str, Call, Allowance]
 
 
 def self_play_programs(config: TrainConfig) -> Iterator[Program]:
-    """Of the last stage on each set of boards. An earlier one has a smaller network."""
+    """Of the last stage on each set of boards. No earlier one has a larger network."""
     last = {each.round_sizes: (at, each) for at, each in enumerate(config.of_each_stage())}
     for begun, settings in last.values():
         task = SelfPlay(settings, networks.build(settings.network))
