@@ -276,6 +276,12 @@ def test_the_shipped_model_finds_a_professional_opening_open(experiment, tmp_pat
     assert min(rates) > 0.1 and max(rates) < 0.9
 
 
+@pytest.mark.slow
+def test_the_shipped_model_ends_a_decided_game_sensibly(experiment):
+    games = list(experiment("judgement").endings(zero.load_model("default"), 9, 2, 32))
+    assert [[fault for fault in game if game[fault]] for game in games] == [[], []]
+
+
 def test_the_scaling_fit_finds_the_best_size_of_a_known_law(experiment):
     script, law = experiment("scaling"), (900, 700, 0.4, 2000, 0.6)
     where = np.repeat([2.0, 9, 28], 4), np.tile([20.0, 40, 80, 160], 3)

@@ -120,6 +120,18 @@ def test_a_suicide_is_played_only_where_the_rules_allow_it():
         records.parse_record(f"(;SZ[7]RU[Chinese]{moves})".encode())
 
 
+@pytest.mark.parametrize(
+    ("moves", "stones"),
+    [
+        ("B[cc];B[gg];B[cg];W[gc];B[ee]", 3),
+        ("B[cc];W[];B[gg];W[];B[cg];W[gc];B[ee]", 3),
+        ("B[cc];W[gc];B[gg];W[];B[cg]", 0),
+    ],
+)
+def test_a_handicap_may_be_played_with_or_without_passes_between(moves, stones):
+    assert records.parse_record(f"(;SZ[9];{moves})".encode()).line.handicap() == stones
+
+
 def test_stones_that_a_gui_sets_up_by_playing_are_no_handicap():
     line = Line.empty(9)
     for colour, point in zip((0, 0, 0, 1, 1), ("A1", "B1", "C1", "A2", "B2"), strict=True):

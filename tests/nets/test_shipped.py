@@ -35,7 +35,7 @@ def test_neither_side_gives_up_the_board_when_the_komi_decides_the_game(komi, tm
     records = [sgf.Sgf_game.from_bytes(path.read_bytes()) for path in tmp_path.glob("*.sgf")]
     results = [record.get_root().get("RE") for record in records]
     leads = [komi + float(result[2:]) * (1 if result[0] == "B" else -1) for result in results]
-    assert np.median(np.abs(leads)) < 81 / 2
+    assert np.abs(leads).max() < 81
 
 
 @pytest.mark.slow

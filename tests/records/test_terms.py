@@ -92,7 +92,7 @@ NGF += "PMABBQEEQ\nPMACWEQQE\n"
 
 
 @pytest.mark.parametrize("text", [GIB, NGF], ids=["gib", "ngf"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_tygems_and_wbaduks_records_open(text, line_end):
     record = records.parse_record(text.replace("\n", line_end).encode("cp949"))
     assert (record.black, record.komi, record.result[:2]) == ("이세돌", 6.5, "B+")

@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import json
-import time
+from datetime import datetime
 from typing import Any
 
 from zero.arena.results import Counts, MatchResult
@@ -107,7 +107,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--out",
-        default=time.strftime("runs/matches/%Y-%m-%d-%H%M%S"),
+        default=f"runs/matches/{datetime.now():%Y-%m-%d-%H%M%S-%f}",
         metavar="DIR",
         help="the folder in which each game is saved as SGF [runs/matches/DATE-TIME]",
     )

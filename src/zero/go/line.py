@@ -123,10 +123,14 @@ class Line:
         return int(placed[BLACK]), int(placed[WHITE])
 
     def handicap(self) -> int:
-        """Black's stones before White's first move, whether they were set up or played."""
+        """Black's stones before White plays one, whether they were set up or played."""
         lines = list(self.backwards())[::-1]
         colours = [line.move and line.move.colour for line in lines]
-        first = colours.index(WHITE) if WHITE in colours else len(lines)
+        plays = [
+            colour == WHITE and not line.has_passed(WHITE)
+            for colour, line in zip(colours, lines, strict=True)
+        ]
+        first = plays.index(True) if any(plays) else len(lines)
         # A GUI sets up any other position by playing its stones, which don't then take turns.
         if any(one == other for one, other in itertools.pairwise(colours[first : first + 4])):
             return 0

@@ -136,16 +136,17 @@ def _decode(data: bytes) -> str:
 
 def _as_sgf(text: str) -> str:
     """Converts Tygem's GIB and WBaduk's NGF. Any other text stays as it is."""
+    lines = re.sub(r"\r\n?", "\n", text)
     try:
-        if _GIB.match(text):
-            _check_limit(text.count("\n"), MAX_NESTING * 2, "lines")
-            root = GoGame.parse_gib(text)
+        if _GIB.match(lines):
+            _check_limit(lines.count("\n"), MAX_NESTING * 2, "lines")
+            root = GoGame.parse_gib(lines)
             if komi := re.search(r"GONGJE:(\d{1,4}),", text):  # pysgf leaves out a komi of 0.
                 root.set_property("KM", int(komi[1]) / 10)
             return root.sgf()
-        if _NGF.match(text[:MAX_PROPERTY]):
-            _check_limit(text.count("\n"), MAX_NESTING * 2, "lines")
-            return GoGame.parse_ngf(text).sgf()
+        if _NGF.match(lines[:MAX_PROPERTY]):
+            _check_limit(lines.count("\n"), MAX_NESTING * 2, "lines")
+            return GoGame.parse_ngf(lines).sgf()
     except (ParseError, IndexError) as error:
         raise ZeroError(f"this GIB or NGF record is damaged: {str(error)[:80]!r}") from error
     return text
