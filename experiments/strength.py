@@ -16,7 +16,7 @@ import zero
 
 HALVINGS = 4
 SIMULATIONS = 16
-SHIPPED_TERAFLOPS = 3925  # that trained it, on all boards
+SHIPPED_TERAFLOPS = 4600  # that trained it, on all boards
 
 
 def main(run, out, games, opponents):
