@@ -9,7 +9,9 @@ import pytest
 from tests.boards import FINISHED, action, line_of
 from tests.engine.engines import engine
 from zero.engine import levels
+from zero.engine.count import Count
 from zero.engine.restrictions import Restrictions
+from zero.engine.turn import Turn
 from zero.go import BLACK, WHITE
 from zero.go.line import Line
 
@@ -48,6 +50,24 @@ def test_a_close_loser_does_not_fill_its_own_territory():
         . . . X X O . . .
     """
     assert engine().choose(line_of(close).play(BLACK, PASS), WHITE, 7.5) == PASS
+
+
+def test_it_does_not_fill_the_eye_of_a_doomed_group_for_want_of_another_move():
+    line = line_of("""
+        . . X O O . . O .
+        . . X X O . O X X
+        . O O X O O . O .
+        . . . X X X O O O
+        . X O . X X X X X
+        . X X X X X O O O
+        O O X X . . X O .
+        X . O O X X X O O
+        . O . X . . . X .
+    """)
+    unsure = Count(line, dead=np.zeros((9, 9), bool), ownership=np.zeros((9, 9)))
+    useful = Turn(unsure, WHITE, -32.5, is_strict=False).useful_moves()
+    assert not useful[action("J3", 9)] and useful[action("A9", 9)]
+    assert engine().choose(line, WHITE, -32.5) != action("J3", 9)
 
 
 def test_for_a_strict_referee_it_captures_the_dead_before_passing():

@@ -5,10 +5,11 @@ import dataclasses
 import numpy as np
 import scipy
 
-from zero.engine.count import Count
+from zero.engine.count import Count, chains
 from zero.go.position import BLACK
 
 NEARLY_OVER = 0.1  # The share of the board that may be unsettled at a pass.
+_NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,12 +53,20 @@ class Turn:
 
     def useful_moves(self) -> np.ndarray:
         """The moves that may still change the count, bool[actions]."""
-        points = self.count.unsettled
+        points = self.count.unsettled & ~self._own_eyes()
         if self.must_capture():
             if (killing := self.count.killing_moves(self._sign)).any():
                 return np.append(killing, False)
             points = points | scipy.ndimage.binary_dilation(self._dead_opponents())
         return np.append(points & (self.count.line.board == 0), False) & ~self.spoils_a_seki()
+
+    def _own_eyes(self) -> np.ndarray:
+        """The points with one of the mover's chains all round. Filling one connects nothing."""
+        board = self.count.line.board
+        eyes = np.zeros_like(board, bool)
+        for chain in chains(board * (board == self._sign)):
+            eyes |= scipy.ndimage.binary_erosion(chain, _NEIGHBOURS, border_value=1)
+        return eyes
 
     def _in_seki(self) -> np.ndarray:
         return self.count.seki | self.count.seki_liberties
