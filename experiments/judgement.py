@@ -25,6 +25,7 @@ from zero.runtime import process
 from zero.supervised.held_out import mean_over_games
 
 SIMULATIONS = 100
+SEED = 2  # The sharpening of win rates was fitted to the games of seeds 0 and 1.
 FAIR_KOMI = 7
 HOPELESS = 0.01  # Resigning above this would make the win rates come true by themselves.
 OPENING = 30  # moves
@@ -51,7 +52,7 @@ def own_game(engine, size, komi):
 
 def calibration(model, size, games, simulations=SIMULATIONS):
     """For 60% to 90%: the leader's mean win rate near it, the share that it won, its interval."""
-    engine = engine_of(model, EngineConfig(simulations=simulations, resign=HOPELESS, seed=0))
+    engine = engine_of(model, EngineConfig(simulations=simulations, resign=HOPELESS, seed=SEED))
     rows = []
     for game in range(games):
         _, winner, rates = own_game(engine, size, komi=FAIR_KOMI + game % 6 - 2.5)
@@ -79,7 +80,7 @@ def has_open_border(count):
 
 def endings(model, size, games, simulations=SIMULATIONS):
     """Each game's faults, where the komi is 40 points from fair."""
-    engine = engine_of(model, EngineConfig(simulations=simulations, resign=0, seed=0))
+    engine = engine_of(model, EngineConfig(simulations=simulations, resign=0, seed=SEED))
     for game in range(games):
         komi = FAIR_KOMI + 0.5 + (40 if game % 2 else -40)
         line, _, _ = own_game(engine, size, komi)
@@ -92,7 +93,7 @@ def endings(model, size, games, simulations=SIMULATIONS):
 
 def reviews(model, paths, simulations=SIMULATIONS, ending=ENDING):
     """For each record, the early moves whose best was a pass, and the opening's win rates."""
-    assess = assessor(engine_of(model, EngineConfig(seed=0)), simulations)
+    assess = assessor(engine_of(model, EngineConfig(seed=SEED)), simulations)
     for record in map(records.read_record, paths):
         moves, passing = list(review(record.line, record.terms.komi, assess)), record.line.size**2
         early = moves[: len(moves) - ending]

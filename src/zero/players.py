@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from zero.alphago.system import AlphaGo
 from zero.arena.match import Entry, most_slots
+from zero.engine.calibration import needs_sharpening
 from zero.engine.config import EngineConfig
 from zero.engine.engine import Engine
 from zero.engine.evaluator import EngineEvaluator, NetworkEvaluator
@@ -59,10 +60,12 @@ def engines_of(model: Model, config: EngineConfig, count: int, nodes: int = NODE
     search: SearchConfig
     if isinstance(model, AlphaGo):
         evaluator, search = model.evaluator(), model.search_config(model.mix.leaves)
+        sharpens = False
     else:
         evaluator = NetworkEvaluator(model.network.predictor(model.variables), count)
-        search = DEEP_SEARCH
-    return [Engine(Session(evaluator, nodes, search), config, only_size) for _ in range(count)]
+        search, sharpens = DEEP_SEARCH, needs_sharpening(model)
+    sessions = [Session(evaluator, nodes, search, sharpens) for _ in range(count)]
+    return [Engine(session, config, only_size) for session in sessions]
 
 
 class Named(NamedTuple):

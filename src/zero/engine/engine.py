@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from zero.engine import levels
+from zero.engine import calibration, levels
 from zero.engine.config import DEFAULT_SIMULATIONS, EngineConfig
 from zero.engine.count import Count, count
 from zero.engine.restrictions import Restrictions
@@ -178,15 +178,19 @@ class Engine:
         if line.has_passed(1 - colour) or best.action == line.size**2:
             return False
         owners = self.predicted_ownership(line, colour, komi)
-        if owners is None or best.win_rate < self.config.resign:
+        if owners is None or self._would_resign(best):
             return False
         return bool(np.mean(np.abs(owners) < _CONTESTED) > NEARLY_OVER)
+
+    def _would_resign(self, best: Candidate) -> bool:
+        # Unsharpened, since an opponent may hold a lead less well than the engine does.
+        return calibration.win_rate(best.value) < self.config.resign
 
     def _resigns(self, turn: Turn, best: Candidate) -> bool:
         """Resigns only if the search and the count agree, and never in answer to a pass."""
         moves = turn.count.line.moves
         earlier = [number for number in self._hopeless[turn.colour] if number < moves]
-        is_hopeless = best.win_rate < self.config.resign and turn.expected_lead() < 0
+        is_hopeless = self._would_resign(best) and turn.expected_lead() < 0
         self._hopeless[turn.colour] = [*earlier, moves] if is_hopeless else []
         return len(self._hopeless[turn.colour]) >= _RESIGN_AFTER and not turn.opponent_passed
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
+from zero.engine import calibration
 from zero.engine.evaluator import EngineEvaluator
 from zero.engine.restrictions import Restrictions
 from zero.engine.tree_programs import Counts, TreePrograms
@@ -35,16 +36,23 @@ class Candidate(NamedTuple):
     lead: float | None  # in points, if the network has a score head
     lead_spread: float | None  # the standard deviation of the leads in its subtree
     line: list[int]  # the most visited moves, from this one on
+    sharpness: float
 
     @property
     def win_rate(self) -> float:
-        return min(1.0, max(0.0, (1 + self.value) / 2))
+        return calibration.win_rate(self.value, self.sharpness)
 
 
 class Session:
     def __init__(
-        self, evaluator: EngineEvaluator, nodes: int = NODES, config: SearchConfig = DEEP_SEARCH
+        self,
+        evaluator: EngineEvaluator,
+        nodes: int = NODES,
+        config: SearchConfig = DEEP_SEARCH,
+        sharpens: bool = False,
     ) -> None:
+        """`sharpens` changes the win rates that are shown, and never the search."""
+        self._sharpens = sharpens
         self._evaluator, self._nodes, self._config = evaluator, nodes, config
         self._programs: dict[int, TreePrograms] = {}  # by board size
         self._preparing = threading.Lock()
@@ -150,6 +158,7 @@ class Session:
                 None if found.lead is None else float(found.lead[action]),
                 None if found.lead_spread is None else float(found.lead_spread[action]),
                 found.line[action][found.line[action] != NONE].tolist(),
+                calibration.sharpness_on(self._size) if self._sharpens else 1,
             )
             for action in np.lexsort((-found.prior, -found.value, -self.visits)).tolist()
             if found.is_legal[action]
