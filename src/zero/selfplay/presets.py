@@ -31,7 +31,7 @@ _TPU_9X9 = _CPU.replace(
     model_interval=100,
     network={"blocks": 6, "channels": 128, "liberties": False},
     search={"simulations": 32, "root_moves": 16},
-    selfplay={"games": 8192, "moves": 32},
+    selfplay={"games": 8192, "moves": 32, "komi_spread": 6},
     replay={"positions": 10_000_000},
     learner={
         "batch_size": 4096,
