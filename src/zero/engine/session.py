@@ -149,6 +149,7 @@ class Session:
     def candidates(self) -> list[Candidate]:
         """Every move that may be searched, best first."""
         found = jax.device_get(self._programs[self._size].summarise(self._search))
+        sharpness = calibration.sharpness_on(self._size) if self._sharpens else 1
         return [
             Candidate(
                 action,
@@ -158,7 +159,7 @@ class Session:
                 None if found.lead is None else float(found.lead[action]),
                 None if found.lead_spread is None else float(found.lead_spread[action]),
                 found.line[action][found.line[action] != NONE].tolist(),
-                calibration.sharpness_on(self._size) if self._sharpens else 1,
+                sharpness,
             )
             for action in np.lexsort((-found.prior, -found.value, -self.visits)).tolist()
             if found.is_legal[action]
