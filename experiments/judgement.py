@@ -93,7 +93,7 @@ def endings(model, size, games, simulations=SIMULATIONS):
 
 def reviews(model, paths, simulations=SIMULATIONS, ending=ENDING):
     """For each record, the early moves whose best was a pass, and the opening's win rates."""
-    assess = assessor(engine_of(model, EngineConfig(seed=SEED)), simulations)
+    assess = assessor(engine_of(model, EngineConfig(seed=0)), simulations)
     for record in map(records.read_record, paths):
         moves, passing = list(review(record.line, record.terms.komi, assess)), record.line.size**2
         early = moves[: len(moves) - ending]
