@@ -93,8 +93,8 @@ def test_handicap_stones_are_placed_and_cannot_be_undone():
 def test_loadsgf_stops_before_a_move_and_takes_the_komi(tmp_path):
     path = tmp_path / "my game.sgf"
     path.write_text("(;SZ[9]KM[2.5];B[cc];W[gg];B[cg])")
-    script = [f"loadsgf {path}", "showboard", f"loadsgf {path} 1", "final_score"]
-    _, whole, _, empty, _, early = ask(*script, f"loadsgf {path} 3", "showboard")
+    script = [f"loadsgf {path}", "showboard", f"loadsgf {path} 1", "play b pass", "play w pass"]
+    _, whole, *_, empty, _, early = ask(*script, "final_score", f"loadsgf {path} 3", "showboard")
     assert (stones(whole), stones(early)) == ({"X": 2, "O": 1}, {"X": 1, "O": 1})
     assert empty == "= W+2.5"
 

@@ -1,7 +1,6 @@
 """The count at the end of a game between people: which stones are dead, and who owns what.
 
-Playouts and the network say who is likely to own each point. Where a fight is closed in, an
-exhaustive search overrules them.
+Playouts and the network say who is likely to own each point, and `dead_stones.py` goes by that.
 """
 
 import dataclasses
@@ -12,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # It imports `ndimage` on first use, which a first move doesn't need.
 
-from zero.engine import finishing, life, playouts
+from zero.engine import dead_stones, finishing, life, playouts
 from zero.go.line import Line
 from zero.go.position import BLACK
 from zero.go.sketch import Sketch, around, flood, pack, parts, unpack
 
-_NETWORK_SHARE = 0.7  # of the ownership, beside the playouts'
+_NETWORK_SHARE = 0.6  # of the ownership, beside the playouts'
 _SURE = 0.6  # The ownership from which a point is settled.
 _MOST_NEUTRAL = 0.25  # A game with a larger share of neutral points is far from its end.
 
@@ -86,6 +85,17 @@ class Count:
         black, white = self.points()
         return round(black - white - komi - self.line.compensation(), 4)
 
+    def final_score(self, komi: float) -> float:
+        """The score, or an estimate of it if the game was left far from its end."""
+        if self.line.has_two_passes or self._is_near_the_end:
+            return self.score(komi)
+        lead = self.expected_lead(komi, self.line.to_play)
+        return round(round(lead + komi) - komi, 4)
+
+    def expected_lead(self, komi: float, to_play: int) -> float:
+        """Black's, by the ownership alone."""
+        return float(self.ownership.sum() - self.line.area_komi(komi, to_play))
+
     def disputed(self, points: Iterable[int]) -> "Count":
         """The count after a change between dead and alive for the chain at each of the points."""
         dead, clicks = self.dead.copy(), np.bincount(list(points), minlength=self.dead.size)
@@ -149,13 +159,7 @@ class Count:
         return self._dead & ~changed
 
     def _area_of(self, board: Sketch) -> np.ndarray:
-        dead = self._dead_on(board)
-        own, other = finishing.territories(board, dead)
-        grids = [
-            unpack(stones & ~dead | territory, self.line.size).astype(int)
-            for stones, territory in ((board.own, own), (board.other, other))
-        ]
-        return self._mover * (grids[0] - grids[1])
+        return self._mover * dead_stones.area(board, self._dead_on(board), self.line.size)
 
 
 def count(line: Line, predicted: np.ndarray | None = None) -> Count:
@@ -163,39 +167,7 @@ def count(line: Line, predicted: np.ndarray | None = None) -> Count:
     ownership = playouts.ownership(line.position(BLACK, komi=0))
     if predicted is not None:
         ownership += _NETWORK_SHARE * (predicted - ownership)
-    board, dead = line.board, np.zeros_like(ownership, bool)
-    for chain in chains(board):
-        dead[chain] = (ownership * board)[chain].mean() < 0
-    for stone, stones, points, is_dead in _overruled(board, pack(dead)):
-        dead[unpack(stones, line.size)] = is_dead
-        ownership[unpack(points, line.size)] = -stone if is_dead else stone
-    return Count(line, dead, ownership)
-
-
-def _overruled(board: np.ndarray, dead: int) -> Iterator[tuple[int, int, int, bool]]:
-    """The chains whose fate the search changes: each one's colour, stones, points and fate.
-
-    Larger chains come first, because their fate decides that of the stones inside their eyes.
-    """
-    attackers = {stone: Sketch.of(board, -stone) for stone in (1, -1)}
-    found = [(s, c) for s, side in attackers.items() for c in parts(side.other, side.other)]
-    decided = 0
-    for stone, chain in sorted(found, key=lambda each: -each[1].bit_count()):
-        side = attackers[stone]
-        zone = life.zone_of(side, chain)
-        # The search takes the stones around the zone to be safe.
-        if chain & decided or not zone or around(zone) & ~zone & dead:
-            continue
-        if chain & dead and life.is_alive(side, chain):
-            dead &= ~chain
-            yield stone, chain, chain, False
-        elif life.is_dead(side, chain):
-            winners = flood(around(chain), side.own)
-            if winners & dead:
-                yield -stone, winners, winners, False
-            if not chain & dead:
-                yield stone, chain, chain | side.liberties(chain), True
-            dead, decided = (dead | chain) & ~winners, decided | winners
+    return Count(line, *dead_stones.judge(line.board, ownership))
 
 
 def chains(board: np.ndarray) -> Iterator[np.ndarray]:

@@ -4,12 +4,11 @@ Professionals stop writing once no move gains anything. A point that must then b
 territory, so the count needs those moves. Sets of points are integers, as in `go/sketch.py`.
 """
 
+import itertools
 from collections.abc import Iterator
 
-from zero.engine import life
-from zero.go.sketch import Sketch, around, each, flood, parts
-
-_MOST_ATARIS = 5  # in a row, in one attack
+from zero.engine import life, tactics
+from zero.go.sketch import Sketch, around, each, flood
 
 
 def territories(board: Sketch, dead: int) -> tuple[int, int]:
@@ -30,82 +29,76 @@ def finish(board: Sketch, dead: int, claimed: tuple[int, int]) -> Sketch:
     `claimed` has the points that each side is expected to own, the mover's first.
     """
     turns = passes = 0
-    while passes < 2:
-        after = next(_defences(board, dead), None) or next(_fillings(board, dead, *claimed), None)
+    while passes < 4:
+        after = _defence(board, dead) or _filling(board, dead, *claimed)
+        if after is None and passes >= 2:  # It costs a point, so both sides put it off.
+            after = _preparation(board, dead, claimed[0])
         passes = 0 if after else passes + 1
         board, claimed, turns = after or board.passed(), claimed[::-1], turns + 1
         dead &= ~board.empty
     return board.passed() if turns % 2 else board
 
 
-def _fillings(board: Sketch, dead: int, own_claim: int, other_claim: int) -> Iterator[Sketch]:
-    """Safe moves on neutral points. Those that close a border come first."""
-    neutral = neutral_points(board, dead)
-    points = neutral & around(board.own & ~dead)
+def _filling(board: Sketch, dead: int, own_claim: int, other_claim: int) -> Sketch | None:
+    """A safe move on a neutral point. Those that close a border come first."""
+    points = _points_to_fill(board, dead, own_claim)
+    borders = around(neutral_points(board, dead) & (own_claim | other_claim)) & ~other_claim
+    moves = (_safe_moves(board, dead, some) for some in (points & borders, points & ~borders))
+    return next(itertools.chain(*moves), None)
+
+
+def _preparation(board: Sketch, dead: int, own_claim: int) -> Sketch | None:
+    """A move at home that makes a neutral point safe to fill. A seki has none."""
+    home = territories(board, dead)[0]
+    for point in each(_points_to_fill(board, dead, own_claim)):
+        chains = flood(around(point), board.own & ~dead)
+        for after in _safe_moves(board, dead, home & around(chains | flood(around(chains), dead))):
+            if any(_safe_moves(after.passed(), dead & ~after.empty, point)):
+                return after
+    return None
+
+
+def _defence(board: Sketch, dead: int) -> Sketch | None:
+    """A move that ends a threat: on a neutral point if it can be, and ending as many as it can."""
+    threats = _threats(board.passed(), dead, near=board.own)
+    neutral, foreign = neutral_points(board, dead), territories(board, dead)[1]
+    for chain, attack in threats:
+        threatened = chain | flood(around(attack), board.own & ~dead)
+        nearby = board.liberties(threatened | flood(around(threatened), board.other))
+        # An atari in the opponent's territory would only delay the attack.
+        cures = [
+            (not point & neutral, len(_threats(after, dead, after.other)), point != attack, after)
+            for point, after in _moves(board, dead, nearby & ~foreign)
+            if not _threats(after, dead, near=threatened | point)
+        ]
+        if cures:
+            return min(cures)[-1]
+    # Stones in atari may have to connect several times before they are safe.
+    escapes = [attack & ~foreign for chain, attack in threats if board.liberties(chain) == attack]
+    return next((after for point in escapes for _, after in _moves(board, dead, point)), None)
+
+
+def _threats(board: Sketch, dead: int, near: int) -> list[tuple[int, int]]:
+    """The attacks of `board.own` on a border. Dead stones gain nothing by a capture inside it."""
+    border = flood(around(board.own & ~dead), board.other & ~dead)
+    return list(tactics.attacks(board, border, near))
+
+
+def _points_to_fill(board: Sketch, dead: int, own_claim: int) -> int:
+    points = neutral_points(board, dead) & around(board.own & ~dead)
     # A point inside one's own claim becomes territory when the border is closed.
-    points &= ~own_claim | around(board.other & ~dead)
-    urgent = points & around(neutral & (own_claim | other_claim))
-    for point in (*each(urgent & ~other_claim), *each(points & ~(urgent & ~other_claim))):
-        after = board.play(point)
-        if after is None:
-            continue
+    return points & (~own_claim | around(board.other & ~dead))
+
+
+def _safe_moves(board: Sketch, dead: int, points: int) -> Iterator[Sketch]:
+    for point, after in _moves(board, dead, points):
         chain = flood(point, after.other)
-        if not (_attacks_on(after, chain, point) or life.is_dead(after, chain)):
+        if not (any(tactics.attacks(after, chain, point)) or life.is_dead(after, chain)):
             yield after
 
 
-def _defences(board: Sketch, dead: int) -> Iterator[Sketch]:
-    """Moves that save living stones from an attack."""
-    living, waiting = board.own & ~dead, board.passed()
-    if not (attack := _attacks_on(waiting, living, living)):
-        return
-    threatened = flood(around(attack), living)
-    nearby = board.liberties(threatened) | board.liberties(flood(around(threatened), board.other))
-    free = neutral_points(board, dead)
-    for points in (attack & free, nearby & free, attack, nearby):
-        for point in each(points):
-            after = board.play(point)
-            if after and not _attacks_on(after, living | point, threatened | point):
-                yield after
-
-
-def _attacks_on(board: Sketch, stones: int, near: int, ataris: int = _MOST_ATARIS) -> int:
-    """The first move of a series of ataris by `board.own` that captures any of the `stones`.
-
-    It starts on a chain at or beside `near`. The result is 0 if there is no such series.
-    """
-    for chain in parts(stones & (near | around(near)), board.other):
-        liberties = board.liberties(chain)
-        if liberties.bit_count() > (2 if ataris else 1):
-            continue
-        for point in each(liberties):
-            if (after := board.play(point)) is None:
-                continue
-            if not chain & after.own:
-                if not _is_snapback(after, point, chain):
-                    return point
-            elif not _has_answer(after, stones, chain, point, ataris - 1):
-                return point
-    return 0
-
-
-def _has_answer(board: Sketch, stones: int, chain: int, atari: int, ataris: int) -> bool:
-    """Whether `board.own` saves all its `stones`, now that the `chain` is in `atari`."""
-    answers = board.liberties(chain)
-    for attacker in parts(around(chain) | atari, board.other):
-        if (liberties := board.liberties(attacker)).bit_count() == 1:
-            answers |= liberties
-    capture = board.liberties(chain)
-    if not (ahead := board.passed().play(capture)) or _is_snapback(ahead, capture, chain):
-        return True
-    replies = ((point, board.play(point)) for point in each(answers))
-    return any(
-        after and not _attacks_on(after, stones, chain | point | atari, ataris)
-        for point, after in replies
-    )
-
-
-def _is_snapback(board: Sketch, capturing: int, captured: int) -> bool:
-    """Whether `board.own` can at once take back more stones than it has just lost."""
-    chain = flood(capturing, board.other)
-    return board.liberties(chain).bit_count() == 1 and chain.bit_count() > captured.bit_count()
+def _moves(board: Sketch, dead: int, points: int) -> Iterator[tuple[int, Sketch]]:
+    """Each of the points, with the board after it, unless that captures living stones."""
+    for point in each(points):
+        if (after := board.play(point)) and not board.other & ~dead & ~after.own:
+            yield point, after

@@ -10,7 +10,7 @@ from zero.go import bitboard, scoring
 from zero.go import position as rules
 from zero.go.position import Position
 
-_PLAYOUTS = 64
+_PLAYOUTS = 24
 _CAPTURE_LOGIT, _ESCAPE_LOGIT = 3.0, 2.0  # Other moves have 0.
 _LARGEST_SACRIFICE = 3  # Stones. The fights that need larger ones are searched in `life.py`.
 

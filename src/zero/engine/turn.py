@@ -34,8 +34,7 @@ class Turn:
         return self._sign * dataclasses.replace(self.count, line=ended).score(self.komi)
 
     def expected_lead(self) -> float:
-        komi = self.count.line.area_komi(self.komi, self.colour)
-        return self._sign * (self.count.ownership.sum() - komi)
+        return self._sign * self.count.expected_lead(self.komi, self.colour)
 
     def is_nearly_over(self) -> bool:
         return (self.count.unsettled & ~self._in_seki()).mean() <= NEARLY_OVER

@@ -160,7 +160,7 @@ class Table:
     def final_score(self, words: Words) -> str:
         words.end()
         counted = self._engine.count(self.line, self.komi_points)
-        return records.result_text(counted.score(self.komi_points))
+        return records.result_text(counted.final_score(self.komi_points))
 
     def final_status_list(self, words: Words) -> str:
         """A line for each chain."""
