@@ -10,7 +10,7 @@ import jax.numpy as jnp
 
 from zero.arena.arms import Arm, compare
 from zero.arena.match import Entry, Match, run_match, slots_for
-from zero.arena.rating import Candidate, Rating, RatingJob
+from zero.arena.rating import DEFAULT_OPPONENTS, Candidate, Rating, RatingJob
 from zero.arena.results import MatchResult
 from zero.errors import ZeroError, printable
 from zero.go import Go, State
@@ -83,6 +83,7 @@ def rate_players(
     players: Sequence[Entrant],
     *,
     games: int = DEFAULT_PAIRING_GAMES,
+    opponents: int = DEFAULT_OPPONENTS,
     anchor: str | os.PathLike[str] | None = None,
     size: int | None = None,
     komi: float | None = None,
@@ -97,12 +98,15 @@ def rate_players(
     """Elo ratings in the order of `players`, from `games` in each pairing (docs/arena.md).
 
     Players and terms are as for `play_match`, but a run directory stands for all its kept models.
-    `anchor` names the player rated 0, by default the first. With `out`, the games are stored in
-    that folder, and those already there are not played again.
+    Each meets at least so many `opponents`. `anchor` names the player rated 0, by default the
+    first. With `out`, the games are stored in that folder, and those already there are not played
+    again.
     """
     if isinstance(players, Model | str | os.PathLike):
         raise ZeroError("players must be a list, such as [run_dir]")
-    limits = _Limits(games=games, move_seconds=move_seconds, processes=processes)
+    limits = _Limits(
+        games=games, opponents=opponents, move_seconds=move_seconds, processes=processes
+    )
     config = search_config(simulations, algorithm)
     entrants = [kept for entrant in players for kept in kept_models(entrant)]
     resolved = [
@@ -115,7 +119,7 @@ def rate_players(
     anchored = 0 if anchor is None else _place_of(os.fspath(anchor), named)
     game = _game(named, size, komi)
     candidates = [_candidate(each, game, limits) for each in named]
-    job = RatingJob(game, candidates, games, _checked_seed(seed))
+    job = RatingJob(game, candidates, games, _checked_seed(seed), opponents)
     return job.run(None if out is None else paths.local(out), anchored)
 
 
@@ -156,6 +160,7 @@ def search_positions(
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _Limits(Settings):
     games: int = setting(DEFAULT_MATCH_GAMES, "games between two players", low=1, high=1_000_000)
+    opponents: int = setting(DEFAULT_OPPONENTS, "opponents for each rated player", low=1)
     move_seconds: int | None = setting(None, "seconds for each move of a GTP program", low=1)
     processes: int = setting(
         DEFAULT_PROCESSES, "the most copies of each GTP program", low=1, high=64

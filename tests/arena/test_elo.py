@@ -22,6 +22,11 @@ def simulate(truth, games, chance, drawing=0.0):
     return pair_off(len(truth), play)
 
 
+def test_with_one_opponent_each_only_neighbours_meet():
+    pairings = pair_off(4, lambda one, other: Pairing(one, other, 1, 1, 0), least_opponents=1)
+    assert [pairing[:2] for pairing in pairings] == [(0, 1), (1, 2), (2, 3)]
+
+
 def test_two_players_by_hand():
     """With the prior's draw, 7 wins, 1 loss and 1 draw are 8 points to 2."""
     ratings, _ = elo.fit(2, [Pairing(0, 1, 7, 1, 1)], anchor=1)

@@ -19,7 +19,7 @@ from zero.go import Go
 from zero.go.coordinates import COLOUR_NAMES
 from zero.runtime import files, progress
 
-OPPONENTS = 6  # Each player meets at least this many others, or all of them if there are fewer.
+DEFAULT_OPPONENTS = 6
 
 
 class Candidate(NamedTuple):
@@ -45,7 +45,9 @@ class Rating:
     forfeits: tuple[str, ...]  # the cause of each game that it forfeited
 
 
-def pair_off(players: int, play: Callable[[int, int], Pairing]) -> list[Pairing]:
+def pair_off(
+    players: int, play: Callable[[int, int], Pairing], least_opponents: int = DEFAULT_OPPONENTS
+) -> list[Pairing]:
     """Chooses and plays pairings, whose number grows linearly with the number of players.
 
     Neighbours in the list meet first, which connects all players. Then the player with the fewest
@@ -58,7 +60,7 @@ def pair_off(players: int, play: Callable[[int, int], Pairing]) -> list[Pairing]
             met[first, second] = met[second, first] = True
         opponents = met.sum(axis=1) - 1
         player = int(opponents.argmin())
-        if opponents[player] >= min(OPPONENTS, players - 1):
+        if opponents[player] >= min(least_opponents, players - 1):
             return pairings
         ratings, _ = elo.fit(players, pairings, anchor=player)
         pairings.append(play(player, int(np.where(met[player], np.inf, abs(ratings)).argmin())))
@@ -72,12 +74,13 @@ class RatingJob:
     candidates: Sequence[Candidate]
     games: int  # in each pairing
     seed: int
+    opponents: int  # Each player meets at least this many others, or all if there are fewer.
 
     def run(self, folder: Path | None, anchor: int) -> list[Rating]:
         """Returns a rating for each candidate. Games are stored in `folder`, unless it is None."""
         self._check_players()
         players = len(self.candidates)
-        fewest_pairings = math.ceil(players * min(OPPONENTS, players - 1) / 2)
+        fewest_pairings = math.ceil(players * min(self.opponents, players - 1) / 2)
         numbers = itertools.count(1)
         forfeits: list[list[str]] = [[] for _ in self.candidates]
 
@@ -95,7 +98,7 @@ class RatingJob:
             return Pairing(pair[0], pair[1], counts.wins, counts.losses, counts.draws)
 
         with files.locked(folder, "rating job") if folder else contextlib.nullcontext():
-            pairings = pair_off(players, play)
+            pairings = pair_off(players, play, self.opponents)
         return self._ratings(pairings, forfeits, anchor)
 
     def _check_players(self) -> None:

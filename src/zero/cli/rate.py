@@ -4,8 +4,9 @@ import argparse
 import collections
 import dataclasses
 import json
+from typing import Any
 
-from zero.arena.rating import Rating
+from zero.arena.rating import DEFAULT_OPPONENTS, Rating
 from zero.cli import arms, match
 from zero.contests import DEFAULT_PAIRING_GAMES, rate_arms, rate_players
 from zero.errors import ZeroError
@@ -25,6 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PLAYER",
         help="the player whose rating is fixed at 0, by its name in the table [the first player]",
     )
+    add(
+        "--opponents",
+        type=int,
+        default=DEFAULT_OPPONENTS,
+        metavar="N",
+        help="the fewest others that each player meets; 1 pairs only neighbours [%(default)s]",
+    )
     match.add_shared_flags(parser, DEFAULT_PAIRING_GAMES)
     add(
         "--out",
@@ -39,9 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
     out = arguments.out
     if arguments.arm:
         return _compare(arguments)
-    ratings = rate_players(
-        arguments.players, anchor=arguments.anchor, out=out, **match.shared_options(arguments)
-    )
+    ratings = rate_players(arguments.players, anchor=arguments.anchor, **_terms(arguments))
     if arguments.json:
         players = [dataclasses.asdict(rating) for rating in ratings]
         print(json.dumps({"players": players, "out": out}, allow_nan=False))
@@ -49,10 +55,18 @@ def run(arguments: argparse.Namespace) -> None:
         progress.tell(*_table(ratings), *_forfeits(ratings), f"The games are in {out}")
 
 
+def _terms(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "out": arguments.out,
+        "opponents": arguments.opponents,
+        **match.shared_options(arguments),
+    }
+
+
 def _compare(arguments: argparse.Namespace) -> None:
     if arguments.players or arguments.anchor:
         raise ZeroError("with --arm, every player is in an arm, and the first arm is the anchor")
-    found = rate_arms(arms.given(arguments), out=arguments.out, **match.shared_options(arguments))
+    found = rate_arms(arms.given(arguments), **_terms(arguments))
     if arguments.json:
         rows = [dataclasses.asdict(arm) for arm in found]
         print(json.dumps({"arms": rows, "out": arguments.out}, allow_nan=False))
