@@ -137,8 +137,29 @@ def test_a_low_level_overlooks_a_distant_capture_more_often_than_a_near_one():
 
     def captures(level, last):
         player, line = engine(simulations=None, level=level), start.play(WHITE, action(last, 9))
-        seen = [levels.noticed(levels.LEVELS[level], line, player._chance) for _ in range(400)]
+        level, moves = levels.LEVELS[level], line.legal_actions(BLACK)
+        seen = [levels.noticed(level, line, moves, player._chance) for _ in range(400)]
         assert player.choose(line, BLACK, 7.5) != PASS
         return np.mean([each[action("A3", 9)] for each in seen])
 
-    assert captures(3, "H8") < captures(3, "A2") / 2 < captures(7, "H8") == 1
+    assert captures(3, "H8") < captures(3, "A2") / 2 < captures(12, "H8") == 1
+
+
+@pytest.mark.parametrize(("size", "points"), [(5, 3), (9, 3), (13, 6), (19, 10)])
+def test_a_level_notices_its_number_of_the_moves_that_it_may_play(size, points):
+    moves = np.arange(size**2 + 1) % 2 == 1
+    seen = levels.noticed(levels.LEVELS[1], Line.empty(size), moves, np.random.default_rng(0))
+    assert seen[-1] and seen[:-1].sum() == points and not np.any(seen & ~moves)
+
+
+def test_a_level_plays_on_where_the_full_engine_resigns():
+    """White has 36 points of 81, and so is 9 behind without a komi, or 29 with one of -20."""
+
+    def resigns(komi, **settings):
+        player, line = engine(resign=0.3, **settings), line_of(FINISHED)
+        for point in ("A1", "C1", "A2"):
+            line = line.play(WHITE, PASS).play(BLACK, action(point, 9))
+            chosen = player.choose(line, WHITE, komi)
+        return chosen is None
+
+    assert resigns(0) and not resigns(0, level=13) and resigns(-20, level=13)

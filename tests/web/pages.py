@@ -52,7 +52,7 @@ def new_game(page, url, **fields):
     expect(page.locator("#status")).to_have_text("Your move.")
     for name, value in fields.items():
         page.fill(f"[name={name}]", str(value))
-    page.select_option("[name=strength]", "level=8")
+    page.select_option("[name=strength]", "level=13")
     with page.expect_response("**/api/view"):
         page.get_by_text("New game").click()
     expect(page.locator("#board .coordinate")).to_have_count(4 * fields["size"])

@@ -130,7 +130,7 @@ def test_a_stone_shows_before_any_answer_and_a_lost_connection_keeps_the_game(pa
     expect(page.locator("#message")).to_be_hidden()
     page.reload()
     expect(stones(page)).to_have_count(5)
-    expect(page.locator("[name=strength]")).to_have_value("level=8")
+    expect(page.locator("[name=strength]")).to_have_value("level=13")
 
 
 def test_a_connection_that_hangs_counts_as_lost(page, server):

@@ -24,6 +24,7 @@ from zero.go.position import BLACK, WHITE
 _AS_GOOD = 0.1  # Moves whose values, from -1 to 1, are this close count as equally good.
 _CONTESTED = 0.5  # A point whose predicted ownership is weaker than this is worth a move.
 _RESIGN_AFTER = 3  # hopeless moves in a row
+_LEVELS_PLAY_ON = 1 / 6  # of the board: a level doesn't resign with a smaller deficit
 _READING_SECONDS = 0.3  # that a count may spend on life and death, beside its playouts
 _SEARCH_SHARE = 0.8  # of a move's time. Up to two short searches may follow the main one.
 
@@ -130,8 +131,7 @@ class Engine:
         considered = asked.keeping(colour, is_stone) if is_early and not may_count else asked
         if config.level is not None:
             self.session.forget()  # Visits that were kept would add to its strength.
-            seen = levels.noticed(levels.LEVELS[config.level], line, self._chance)
-            considered = considered.keeping(colour, seen)
+        considered = self._noticed(line, colour, considered)
         # With no time to count, the rules of self-play decide when to pass.
         self.start(line, colour, komi, considered, is_strict or not (may_count or is_early))
         ends = started + (_SEARCH_SHARE * (seconds - to_count) if may_count else seconds)
@@ -146,7 +146,8 @@ class Engine:
             return best.action
 
         def short_search(line: Line, mover: int, among: np.ndarray | None) -> Candidate:
-            self.start(line, mover, komi, None if among is None else asked.keeping(mover, among))
+            some = None if among is None else asked.keeping(mover, among)
+            self.start(line, mover, komi, some and self._noticed(line, mover, some))
             self.session.search(max(1, simulations // 4), time.monotonic() + seconds / 12)
             return self.session.candidates()[0]
 
@@ -154,6 +155,14 @@ class Engine:
         if self._resigns(turn, best):
             return None
         return self._late_move(turn, best, asked.first_moves(colour), short_search)
+
+    def _noticed(self, line: Line, colour: int, allowed: Restrictions) -> Restrictions:
+        """Narrows the first move to those that the engine's level notices."""
+        if self.config.level is None:
+            return allowed
+        moves = allowed.first_moves(colour) & line.legal_actions(colour)
+        level = levels.LEVELS[self.config.level]
+        return allowed.keeping(colour, levels.noticed(level, line, moves, self._chance))
 
     def _simulations(self, deadline: float) -> int:
         config = self.config
@@ -178,19 +187,22 @@ class Engine:
         if line.has_passed(1 - colour) or best.action == line.size**2:
             return False
         owners = self.predicted_ownership(line, colour, komi)
-        if owners is None or self._would_resign(best):
+        if owners is None or self._would_resign(best, line.size):
             return False
         return bool(np.mean(np.abs(owners) < _CONTESTED) > NEARLY_OVER)
 
-    def _would_resign(self, best: Candidate) -> bool:
+    def _would_resign(self, best: Candidate, size: int) -> bool:
+        # People who play a level give back leads that the search takes to be safe.
+        if self.config.level and best.lead is not None and best.lead > -_LEVELS_PLAY_ON * size**2:
+            return False
         # Unsharpened, since an opponent may hold a lead less well than the engine does.
         return calibration.win_rate(best.value) < self.config.resign
 
     def _resigns(self, turn: Turn, best: Candidate) -> bool:
         """Resigns only if the search and the count agree, and never in answer to a pass."""
-        moves = turn.count.line.moves
+        moves, size = turn.count.line.moves, turn.count.line.size
         earlier = [number for number in self._hopeless[turn.colour] if number < moves]
-        is_hopeless = self._would_resign(best) and turn.expected_lead() < 0
+        is_hopeless = self._would_resign(best, size) and turn.expected_lead() < 0
         self._hopeless[turn.colour] = [*earlier, moves] if is_hopeless else []
         return len(self._hopeless[turn.colour]) >= _RESIGN_AFTER and not turn.opponent_passed
 

@@ -17,7 +17,7 @@ from zero.errors import ZeroError
 from zero.go import sketch, superko
 from zero.go.coordinates import vertex
 from zero.go.game import Go
-from zero.go.position import BLACK, WHITE, Position, max_moves, play
+from zero.go.position import BLACK, WHITE, Position, legal_actions, max_moves, play
 from zero.go.rule_sets import CHINESE, RuleSet
 from zero.limits import HISTORY
 
@@ -95,6 +95,10 @@ class Line:
             line = dataclasses.replace(each, rules=rules, previous=line)
         assert line is not None
         return line
+
+    def legal_actions(self, colour: int) -> np.ndarray:
+        """bool[actions]: the moves that a search would consider, which respects superko."""
+        return np.asarray(_legal_actions(self.position(colour, komi=0)))
 
     def retakes_ko(self, colour: int, action: int) -> bool:
         """Whether the move would at once take back a ko that the last move took."""
@@ -180,6 +184,7 @@ def _short_of_the_limit(moves: int, size: int) -> int:
     return moves if moves < lowest else lowest + (moves - lowest) % (size**2 - lowest)
 
 
+_legal_actions = jax.jit(legal_actions)
 _repeating_points = jax.jit(superko.repeating_points)
 
 

@@ -6,7 +6,7 @@ import { Table } from "./table.js";
 
 export const form = byId("new-game");
 const FIELDS = ["size", "colour", "handicap", "komi", "rules", "strength"];
-const FULL_STRENGTHS = [1600, 20000];
+const FULL_STRENGTHS = [400, 1600, 20000];
 
 export const rulesOptions = (model) => model.rules.map((name) => html("option", {}, name));
 
@@ -17,7 +17,7 @@ export function setUpForm(model) {
   form.rules.append(...rulesOptions(model));
   form.size.readOnly = !model.fits_any_board;
   const usualKomi = () => (+form.handicap.value ? 0.5 : /Japanese|Korean/.test(form.rules.value) ? 6.5 : model.komi);
-  const first = { size: model.size, komi: model.komi, strength: levels.at(-1).value };
+  const first = { size: model.size, komi: model.komi, strength: full[0].value };
   const { isKomiTyped, ...values } = { ...first, ...JSON.parse(sessionStorage.getItem("form")) };
   for (const name of FIELDS) if (name in values) form[name].value = values[name];
   form.isKomiTyped = isKomiTyped;
