@@ -61,5 +61,10 @@ def test_a_game_left_early_is_estimated_and_one_that_ended_is_counted():
     assert Count(ended, ownership < 0, ownership).final_score(7.5) == -7.5
 
 
+def test_a_first_stone_does_not_own_the_board():
+    line, ownership = Line.empty(9).play(BLACK, 40), np.full((9, 9), 0.1)
+    assert Count(line, ownership < 0, ownership).final_score(7.5) == 8 - 7.5
+
+
 def test_the_empty_board_is_worth_the_komi():
     assert count(Line.empty(9)).score(komi=7.5) == -7.5

@@ -152,6 +152,15 @@ def test_a_level_notices_its_number_of_the_moves_that_it_may_play(size, points):
     assert seen[-1] and seen[:-1].sum() == points and not np.any(seen & ~moves)
 
 
+def test_a_level_with_no_time_to_count_does_not_pass_in_the_middle_game(monkeypatch):
+    player, line = engine(simulations=None, level=1), Line.empty(9)
+    monkeypatch.setattr(player, "_seconds_to_count", lambda size: math.inf)
+    for _ in range(45):
+        chosen = player.choose(line, line.to_play, 7.5, deadline=time.monotonic() + 600)
+        assert chosen != PASS
+        line = line.play(line.to_play, chosen)
+
+
 def test_a_level_plays_on_where_the_full_engine_resigns():
     """White has 36 points of 81, and so is 9 behind without a komi, or 29 with one of -20."""
 

@@ -87,7 +87,8 @@ class Count:
 
     def final_score(self, komi: float) -> float:
         """The score, or an estimate of it if the game was left far from its end."""
-        if self.line.has_two_passes or self._is_near_the_end:
+        both_have_played = all(self.line.stones_placed())
+        if self.line.has_two_passes or (both_have_played and self._is_near_the_end):
             return self.score(komi)
         lead = self.expected_lead(komi, self.line.to_play)
         return round(round(lead + komi) - komi, 4)

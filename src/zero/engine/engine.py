@@ -25,7 +25,7 @@ _AS_GOOD = 0.1  # Moves whose values, from -1 to 1, are this close count as equa
 _CONTESTED = 0.5  # A point whose predicted ownership is weaker than this is worth a move.
 _RESIGN_AFTER = 3  # hopeless moves in a row
 _LEVELS_PLAY_ON = 1 / 6  # of the board: a level doesn't resign with a smaller deficit
-_READING_SECONDS = 0.3  # that a count may spend on life and death, beside its playouts
+_READING_SECONDS = 0.6  # that a count may spend on life and death, beside its playouts
 _SEARCH_SHARE = 0.8  # of a move's time. Up to two short searches may follow the main one.
 
 _preparer = concurrent.futures.ThreadPoolExecutor(1)
@@ -140,6 +140,11 @@ class Engine:
         candidates = self.session.candidates()
         best = candidates[0]
         if not may_count:
+            if best.action == line.size**2 and config.level is not None:
+                # The few points that it noticed may be bad ones, so it looks round first.
+                self.start(line, colour, komi, asked, is_strict=True)
+                self.session.advance()
+                return self.session.candidates()[0].action
             return self._varied(candidates) if line.moves < line.size // 2 else best.action
         if self._is_plainly_useful(line, colour, komi, best):
             self._hopeless[colour] = []
@@ -191,9 +196,12 @@ class Engine:
             return False
         return bool(np.mean(np.abs(owners) < _CONTESTED) > NEARLY_OVER)
 
+    def _hopeless_lead(self, size: int) -> float:
+        """People who play a level give back leads that the search takes to be safe."""
+        return 0 if self.config.level is None else -_LEVELS_PLAY_ON * size**2
+
     def _would_resign(self, best: Candidate, size: int) -> bool:
-        # People who play a level give back leads that the search takes to be safe.
-        if self.config.level and best.lead is not None and best.lead > -_LEVELS_PLAY_ON * size**2:
+        if self.config.level and best.lead is not None and best.lead > self._hopeless_lead(size):
             return False
         # Unsharpened, since an opponent may hold a lead less well than the engine does.
         return calibration.win_rate(best.value) < self.config.resign
@@ -202,7 +210,8 @@ class Engine:
         """Resigns only if the search and the count agree, and never in answer to a pass."""
         moves, size = turn.count.line.moves, turn.count.line.size
         earlier = [number for number in self._hopeless[turn.colour] if number < moves]
-        is_hopeless = self._would_resign(best, size) and turn.expected_lead() < 0
+        is_behind = turn.expected_lead() < self._hopeless_lead(size)
+        is_hopeless = is_behind and self._would_resign(best, size)
         self._hopeless[turn.colour] = [*earlier, moves] if is_hopeless else []
         return len(self._hopeless[turn.colour]) >= _RESIGN_AFTER and not turn.opponent_passed
 
@@ -227,7 +236,8 @@ class Engine:
             is_forced = spoils_a_seki or (is_idle and (must_capture or not turn.is_nearly_over()))
             if useful[other.action] and (is_forced or other.value >= best.value - _AS_GOOD):
                 return other.action
-        if spoils_a_seki or (is_over and turn.opponent_passed and turn.own_area()[best.action]):
+        is_idle = is_over and turn.opponent_passed and turn.own_area()[best.action]
+        if is_idle or (spoils_a_seki and allowed[passing]):
             return passing  # A move inside its own area can't improve the count.
         if may_pass and best.action != passing:
             reply = short_search(line.play(colour, passing), 1 - colour, None)

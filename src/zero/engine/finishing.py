@@ -98,7 +98,7 @@ def _safe_moves(board: Sketch, dead: int, points: int) -> Iterator[Sketch]:
 
 
 def _moves(board: Sketch, dead: int, points: int) -> Iterator[tuple[int, Sketch]]:
-    """Each of the points, with the board after it, unless that captures living stones."""
-    for point in each(points):
+    """Each of the points, with the board after it, unless that changes any stone's fate."""
+    for point in each(points & ~around(board.own & dead)):
         if (after := board.play(point)) and not board.other & ~dead & ~after.own:
             yield point, after
