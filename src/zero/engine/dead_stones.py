@@ -18,7 +18,8 @@ def judge(board: np.ndarray, ownership: np.ndarray) -> tuple[np.ndarray, np.ndar
     """The dead stones, bool[size, size], and the ownership with what the search has proved."""
     size, sketch, ownership = len(board), Sketch.of(board, 1), ownership.copy()
     chains = [chain for side in (sketch.own, sketch.other) for chain in parts(side, side)]
-    health = {chain: (ownership * board)[unpack(chain, size)].mean() for chain in chains}
+    alive = ownership * board
+    health = {chain: alive[unpack(chain, size)].mean() for chain in chains}
     dead = sum(chain for chain in chains if health[chain] < 0)
     if np.abs(ownership).mean() > _LATE:
         doubtful = sum(chain for chain in chains if abs(health[chain]) < _DOUBTFUL)

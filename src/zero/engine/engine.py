@@ -236,8 +236,8 @@ class Engine:
             is_forced = spoils_a_seki or (is_idle and (must_capture or not turn.is_nearly_over()))
             if useful[other.action] and (is_forced or other.value >= best.value - _AS_GOOD):
                 return other.action
-        is_idle = is_over and turn.opponent_passed and turn.own_area()[best.action]
-        if is_idle or (spoils_a_seki and allowed[passing]):
+        fills_own_area = is_over and turn.opponent_passed and turn.own_area()[best.action]
+        if fills_own_area or (spoils_a_seki and allowed[passing]):
             return passing  # A move inside its own area can't improve the count.
         if may_pass and best.action != passing:
             reply = short_search(line.play(colour, passing), 1 - colour, None)
