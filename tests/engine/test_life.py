@@ -57,6 +57,29 @@ def _inside(inside):
     return points
 
 
+BESIDE_A_WALL = " OOOOOXXXX XXXXXOOOO" + " ....XO..." * 6
+SEKIS = {
+    "an eye each": "O.OO.XX.X" + BESIDE_A_WALL,
+    "eyes of two points": "..OO.XX.." + BESIDE_A_WALL,
+    "big eyes with a stone in each": ".X.O.X.O." + BESIDE_A_WALL,
+    "three dame outside": ".XXX.OXO. OOOOOOXO. ...XXXXO. XXXX..XO." + " ......XO." * 5,
+    "five dame outside": ".XXX.OXO. OOOOOOXO. .....XXO. XXXXXXXO." + " ......XO." * 5,
+    "seven dame outside": ".XXX.OXO. OOOOOOXO. ....OOXO. XXXX.OXO. ...X.OXO. ...X.OXO. ...XXXXO."
+    + " ......XO." * 2,
+}
+
+
+@pytest.mark.parametrize("name", SEKIS)
+@pytest.mark.parametrize("opinion", [1, -1], ids=["for Black", "for White"])
+def test_both_sides_of_a_seki_live_whatever_a_network_thinks(name, opinion):
+    board = np.array([["O.X".index(p) - 1 for p in row] for row in SEKIS[name].split()])
+    predicted = np.where(np.arange(9) < 7 - 2 * ("dame" not in name), 1.0, -1.0) * np.ones((9, 1))
+    predicted = np.where(board != 0, board, predicted)
+    predicted[:2, : 6 if "dame" in name else 9] = opinion
+    counted = count(Line.empty(9).set_up(board, BLACK), predicted)
+    assert not counted.dead[0, 2:6].any() and counted.seki[1, 0]
+
+
 BENT_FOUR = """
     O . X O O O . O .
     O X X O O O O O O

@@ -1,6 +1,8 @@
 """Counts under people's rules. Each value is worked by hand."""
 
 import json
+import math
+import time
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from tests.boards import action, grid
 from tests.engine.engines import engine
 from tests.gtp.test_server import ask
-from zero import records
+from zero import ZeroError, records
 from zero.engine.count import count
 from zero.engine.review import assessor, review
 from zero.go import BLACK, WHITE, rule_sets
@@ -92,6 +94,52 @@ def test_a_review_ends_on_the_count_of_the_records_rules(rules, rate, lead):
     line = records.parse_record(f"(;SZ[9]RU[{rules}]{moves})".encode()).line
     *_, last = review(line, 8.5, assessor(engine(), 8), done=line.moves - 1)
     assert (last.black_win_rate, last.black_lead) == (rate, lead)
+
+
+ONLY_PASSES_LEFT = "(;SZ[9]RU[Japanese]KM[6.5]{};B[cc];W[];B[cg];W[])".format(
+    "".join(f";B[e{row}];W[f{row}]" for row in "abcdefghi")
+)  # Black has 34 points and White 27, so one more stone at home loses Black the game.
+
+
+def test_a_review_names_a_pass_where_a_stone_at_home_would_lose():
+    line = records.parse_record(ONLY_PASSES_LEFT.encode()).line.play(BLACK, action("B5", 9))
+    passed, filled = review(line, 6.5, assessor(engine(), 48), done=line.moves - 2)
+    assert (passed.black_lead, filled.black_lead) == (0.5, -0.5)
+    assert (passed.best_action, filled.best_action, filled.loss) == (81, 81, 1)
+
+
+def test_with_no_time_to_count_it_still_fills_no_territory(monkeypatch):
+    player, line = engine(), records.parse_record(ONLY_PASSES_LEFT.encode()).line
+    monkeypatch.setattr(player, "_seconds_to_count", lambda size: math.inf)
+    monkeypatch.setattr(player, "count", None)
+    assert player.choose(line, BLACK, 6.5, deadline=time.monotonic() + 600) == 81
+
+
+@pytest.mark.parametrize(("rules", "dead"), [("chinese", "= B5"), ("tromp-taylor", "=")])
+def test_no_stone_is_listed_as_dead_where_all_count_as_alive(rules, dead):
+    walls = [f"play {c} {column}{row}" for row in range(1, 10) for c, column in ("wE", "bD")]
+    game = [f"kata-set-rules {rules}", *walls, "play w B5", "play b B6", "play b B4", "play b C5"]
+    assert ask(*game, "final_status_list dead")[-1].strip() == dead
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("koPOSITIONALscoreAREAtaxNONEsui1", rule_sets.NEW_ZEALAND),
+        ("koSIMPLEscoreTERRITORYtaxSEKIsui0", rule_sets.JAPANESE),
+        ("koSIMPLEscoreAREAtaxNONEsui0whbNfpok1", rule_sets.CHINESE),
+        ("koSITUATIONALscoreAREAtaxNONEsui0whbN-1", rule_sets.AGA),
+        ("Territory", rule_sets.JAPANESE),
+        ("again", None),
+    ],
+)
+def test_rules_are_found_by_what_katago_writes(text, rules):
+    assert rule_sets.find(text) == rules
+
+
+def test_a_misspelt_field_of_the_rules_is_refused():
+    with pytest.raises(ZeroError, match="no field 'scorng'"):
+        rule_sets.from_katago({"scorng": "TERRITORY"})
 
 
 def test_a_controller_sets_the_rules_and_the_default_pays_for_a_handicap():

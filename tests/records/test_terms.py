@@ -21,6 +21,10 @@ def read(root, encoding="utf-8"):
         (";KM[逆コミ3目]", -3),
         (";KM[黑贴3又3/4子]", 7.5),
         (";KM[3¾子]", 7.5),
+        (";KM[六目半]", 6.5),
+        ("TE[a]KO[黒五目半コミ出し]", 5.5),
+        (";KM[黑贴白三又四分之三子]", 7.5),
+        (";KM[白贴2目]", -2),
         (";KM[6집반]", 6.5),
         (";KM[6 1/2]", 6.5),
         (";KM[7.5 points]", 7.5),
@@ -45,6 +49,7 @@ def test_a_stated_komi(root, komi):
         ("RE[W+2.5]", 6.5),
         ("DT[2020]HA[2]AB[dd][pp]", 0),
         ("HA[2]AB[dd][pp]RE[W+2.5]", 0.5),
+        ("DT[2020]RU[NZ]", 7),
         ("AP[foxwq]KM[0]HA[0]DT[2020-07-25]", 6.5),
     ],
 )
@@ -76,6 +81,19 @@ def test_a_name_is_decoded_however_much_ascii_lies_around_it(name, encoding):
     assert read(f";PB[{name}]{around}", encoding).black == name
 
 
+def test_a_name_is_decoded_under_a_false_claim_of_utf8():
+    assert read(";CA[UTF-8]PB[柯洁]", "gbk").black == "柯洁"
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "cp932", "big5"])
+def test_a_komi_is_read_where_its_unit_is_the_only_text_to_decode(encoding):
+    assert read(";KM[6.5目]", encoding).komi == 6.5
+
+
+def test_a_numeral_that_is_not_understood_is_not_skipped():
+    assert "is not a komi" in read(";KM[十目半]").warnings[0]
+
+
 GIB = r"""\HS
 \[GAMEBLACKNAME=이세돌 (9D)\]
 \[GAMEWHITENAME=Second (8D)\]
@@ -97,6 +115,17 @@ def test_tygems_and_wbaduks_records_open(text, line_end):
     record = records.parse_record(text.replace("\n", line_end).encode("cp949"))
     assert (record.black, record.komi, record.result[:2]) == ("이세돌", 6.5, "B+")
     assert (record.line.board[3, 15], record.line.board[15, 3], record.line.moves) == (1, -1, 2)
+
+
+@pytest.mark.parametrize("title", ["", "(rated)"])
+def test_a_wbaduk_record_may_have_any_title(title):
+    assert records.parse_record(NGF.replace("Rated game", title).encode()).komi == 6.5
+
+
+@pytest.mark.parametrize("komi", ["inf", "?"])
+def test_a_wbaduk_record_with_no_number_for_its_komi_is_refused(komi):
+    with pytest.raises(ZeroError, match="its komi is not a number"):
+        records.parse_record(NGF.replace("\n6\n", f"\n{komi}\n").encode())
 
 
 def test_a_tygem_game_with_no_komi_has_none():

@@ -19,7 +19,7 @@ _NO_BAR = contextlib.nullcontext(lambda: None)  # The table's rows show the prog
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="an SGF game record")
+    add("file", metavar="FILE", help="a game record in SGF, GIB or NGF")
     own_code.add_model(parser, "the run directory or model file that reviews")
     add(
         "--simulations",

@@ -15,7 +15,7 @@ from zero.records.terms import Terms
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="an SGF game record")
+    parser.add_argument("file", metavar="FILE", help="a game record in SGF, GIB or NGF")
     parser.add_argument("--json", action="store_true", help="print the position as JSON")
 
 

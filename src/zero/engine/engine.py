@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from zero.engine import calibration, levels
+from zero.engine import calibration, ending, levels
 from zero.engine.config import DEFAULT_SIMULATIONS, EngineConfig
 from zero.engine.count import Count, count
 from zero.engine.restrictions import Restrictions
@@ -21,7 +21,6 @@ from zero.engine.turn import NEARLY_OVER, Turn
 from zero.go.line import Line
 from zero.go.position import BLACK, WHITE
 
-_AS_GOOD = 0.1  # Moves whose values, from -1 to 1, are this close count as equally good.
 _CONTESTED = 0.5  # A point whose predicted ownership is weaker than this is worth a move.
 _RESIGN_AFTER = 3  # hopeless moves in a row
 _LEVELS_PLAY_ON = 1 / 6  # of the board: a level doesn't resign with a smaller deficit
@@ -29,9 +28,6 @@ _READING_SECONDS = 0.6  # that a count may spend on life and death, beside its p
 _SEARCH_SHARE = 0.8  # of a move's time. Up to two short searches may follow the main one.
 
 _preparer = concurrent.futures.ThreadPoolExecutor(1)
-
-# Searches a line for a colour, among some moves if they are given, and returns the best.
-_ShortSearch = Callable[[Line, int, np.ndarray | None], Candidate]
 
 
 class Engine:
@@ -125,41 +121,77 @@ class Engine:
         is_stone = np.arange(line.size**2 + 1) < line.size**2
         is_strict = capture_dead or config.capture_dead or line.rules.all_stones_live
         is_early = 4 * np.count_nonzero(line.board) < line.size**2 and not capture_dead
+        is_late = line.has_passed(1 - colour) or not is_early
         to_count = self._seconds_to_count(line.size) if math.isfinite(deadline) else 0
-        may_count = seconds > 2 * to_count and (line.has_passed(1 - colour) or not is_early)
+        is_hurried = seconds <= 2 * to_count
+        # In a hurry it plays on as self-play does, unless a stone at home would cost a point.
+        counts = is_late and (not is_hurried or line.rules.counts_territory)
 
-        considered = asked.keeping(colour, is_stone) if is_early and not may_count else asked
+        considered = asked.keeping(colour, is_stone) if is_early and not counts else asked
         if config.level is not None:
             self.session.forget()  # Visits that were kept would add to its strength.
         considered = self._noticed(line, colour, considered)
-        # With no time to count, the rules of self-play decide when to pass.
-        self.start(line, colour, komi, considered, is_strict or not (may_count or is_early))
-        ends = started + (_SEARCH_SHARE * (seconds - to_count) if may_count else seconds)
+        self.start(line, colour, komi, considered, is_strict or not (counts or is_early))
+        to_search = seconds if is_hurried else seconds - to_count
+        ends = started + (_SEARCH_SHARE * to_search if counts else seconds)
         self.session.search(simulations, ends, functools.partial(watch, False))
         watch(True)
-        candidates = self.session.candidates()
-        best = candidates[0]
-        if not may_count:
-            if best.action == line.size**2 and config.level is not None:
-                # The few points that it noticed may be bad ones, so it looks round first.
-                self.start(line, colour, komi, asked, is_strict=True)
-                self.session.advance()
-                return self.session.candidates()[0].action
-            return self._varied(candidates) if line.moves < line.size // 2 else best.action
+        best = self.session.candidates()[0]
+        if not counts:
+            return self._uncounted_move(line, colour, komi, best, asked)
         if self._is_plainly_useful(line, colour, komi, best):
             self._hopeless[colour] = []
             return best.action
-
-        def short_search(line: Line, mover: int, among: np.ndarray | None) -> Candidate:
-            some = None if among is None else asked.keeping(mover, among)
-            self.start(line, mover, komi, some and self._noticed(line, mover, some))
-            self.session.search(max(1, simulations // 4), time.monotonic() + seconds / 12)
-            return self.session.candidates()[0]
-
-        turn = Turn(self.count(line, komi), colour, komi, is_strict)
-        if self._resigns(turn, best):
+        counted = self._glance(line, colour, komi) if is_hurried else self.count(line, komi)
+        turn = Turn(counted, colour, komi, is_strict)
+        if not is_hurried and self._resigns(turn, best):
             return None
-        return self._late_move(turn, best, asked.first_moves(colour), short_search)
+        short_search = functools.partial(self._short_search, komi, asked, simulations, seconds)
+        return ending.late_move(turn, best, asked.first_moves(colour), short_search)
+
+    def instead_of_a_wasted_move(
+        self, line: Line, colour: int, komi: float, best: Candidate, simulations: int
+    ) -> int:
+        """The search's `best` move, or what the engine would play if that is inside a territory."""
+        is_stone = best.action < line.size**2
+        if is_stone and not self._glance(line, colour, komi).area.flat[best.action]:
+            return best.action
+        turn = Turn(self.count(line, komi), colour, komi, is_strict=False)
+        free = Restrictions.none(line.size)
+        short_search = functools.partial(self._short_search, komi, free, simulations, math.inf)
+        return ending.late_move(turn, best, free.first_moves(colour), short_search)
+
+    def _glance(self, line: Line, colour: int, komi: float) -> Count:
+        """A quick count, which takes the ownership at its word."""
+        owners = self.ownership(line, colour, komi)
+        return Count(line, owners * line.board < 0, owners)
+
+    def _uncounted_move(
+        self, line: Line, colour: int, komi: float, best: Candidate, asked: Restrictions
+    ) -> int:
+        if best.action == line.size**2 and self.config.level is not None:
+            # The few points that it noticed may be bad ones, so it looks round first.
+            self.start(line, colour, komi, asked, is_strict=True)
+            self.session.advance()
+            return self.session.candidates()[0].action
+        is_opening = line.moves < line.size // 2
+        return self._varied(self.session.candidates()) if is_opening else best.action
+
+    def _short_search(
+        self,
+        komi: float,
+        asked: Restrictions,
+        simulations: int,
+        seconds: float,
+        line: Line,
+        mover: int,
+        among: np.ndarray | None,
+    ) -> Candidate:
+        """`simulations` and `seconds` are the whole move's."""
+        some = None if among is None else asked.keeping(mover, among)
+        self.start(line, mover, komi, some and self._noticed(line, mover, some))
+        self.session.search(max(1, simulations // 4), time.monotonic() + seconds / 12)
+        return self.session.candidates()[0]
 
     def _noticed(self, line: Line, colour: int, allowed: Restrictions) -> Restrictions:
         """Narrows the first move to those that the engine's level notices."""
@@ -182,7 +214,7 @@ class Engine:
         close = [
             each
             for each in candidates
-            if 5 * each.visits >= best.visits and each.value >= best.value - _AS_GOOD / 2
+            if 5 * each.visits >= best.visits and each.value >= best.value - ending.AS_GOOD / 2
         ]
         visits = np.array([each.visits for each in close])
         return close[self._chance.choice(len(close), p=visits / visits.sum())].action
@@ -214,33 +246,3 @@ class Engine:
         is_hopeless = is_behind and self._would_resign(best, size)
         self._hopeless[turn.colour] = [*earlier, moves] if is_hopeless else []
         return len(self._hopeless[turn.colour]) >= _RESIGN_AFTER and not turn.opponent_passed
-
-    def _late_move(
-        self, turn: Turn, best: Candidate, allowed: np.ndarray, short_search: _ShortSearch
-    ) -> int:
-        """The best move, unless it is pointless and a useful move or a pass is as good."""
-        line, colour = turn.count.line, turn.colour
-        passing, must_capture = line.size**2, turn.must_capture()
-        is_over = allowed[passing] and turn.is_nearly_over() and not must_capture
-        # A pass must not give away a result that the search expects.
-        may_pass = is_over and np.sign(turn.lead()) > best.value - 0.5
-        if may_pass and turn.opponent_passed:
-            return passing
-        useful, spoils_a_seki = turn.useful_moves() & allowed, turn.spoils_a_seki()[best.action]
-        is_mid_game = not (turn.opponent_passed or turn.is_nearly_over() or best.action == passing)
-        if useful[best.action] or (is_mid_game and not spoils_a_seki):
-            return best.action
-        if useful.any():
-            other = short_search(line, colour, useful)
-            is_idle = best.action == passing or turn.own_area()[best.action]
-            is_forced = spoils_a_seki or (is_idle and (must_capture or not turn.is_nearly_over()))
-            if useful[other.action] and (is_forced or other.value >= best.value - _AS_GOOD):
-                return other.action
-        fills_own_area = is_over and turn.opponent_passed and turn.own_area()[best.action]
-        if fills_own_area or (spoils_a_seki and allowed[passing]):
-            return passing  # A move inside its own area can't improve the count.
-        if may_pass and best.action != passing:
-            reply = short_search(line.play(colour, passing), 1 - colour, None)
-            if -reply.value >= best.value - _AS_GOOD:
-                return passing
-        return best.action

@@ -5,12 +5,15 @@ Sets of points are integers, as in `go/sketch.py`.
 """
 
 import functools
+from collections.abc import Iterator
 
 from zero.go.sketch import Sketch, around, each, flood, parts
 
 _MOST_EMPTY = 7  # points of a fight that is searched
+_DAME_A_POINT = 2  # So many dame count as one of those, since they add little to the search.
 _MOST_OUTSIDE = 2  # liberties elsewhere, of a chain that the fight can still capture
 MOST_POINTS_OF_ONE_EYE = 6  # Sacrifices can't reduce a larger space to a single eye.
+_LARGEST_THROW_IN = 2  # stones
 _MOST_BOARDS = 3000  # that one question may look at
 _DEEPEST = 150  # moves
 
@@ -23,15 +26,31 @@ def zone_of(board: Sketch, chain: int) -> int:
     """The points of the fight over one of `board.other`'s chains, or 0 if it is too open.
 
     They are all that the chain reaches without crossing an attacker, and then the attackers
-    around those that are short of liberties, with those liberties.
+    around those that are short of liberties, with those liberties and any stones in their eyes.
     """
     zone = inside = flood(chain, board.other | board.empty)
     for wall in parts(around(inside), board.own):
-        if (outside := board.liberties(wall) & ~inside).bit_count() <= _MOST_OUTSIDE:
+        outside = board.liberties(wall) & ~inside
+        if (outside & ~around(board.other)).bit_count() <= _MOST_OUTSIDE:  # Dame make no eyes.
             zone |= wall | outside
-    if (zone & board.empty).bit_count() > _MOST_EMPTY:
+    if (zone & board.empty).bit_count() > _MOST_EMPTY * _DAME_A_POINT:
         return 0
-    return zone
+    beside = parts(around(zone & board.empty & ~inside), board.other)
+    zone |= sum(stones for stones in beside if not board.liberties(stones) & ~zone)
+    dame = sum(_dame(board, zone)) | sum(_dame(board.passed(), zone))
+    points = (zone & board.empty & ~dame).bit_count() + dame.bit_count() / _DAME_A_POINT
+    return zone if points <= _MOST_EMPTY else 0
+
+
+def _dame(board: Sketch, zone: int) -> Iterator[int]:
+    """For each of `board.other`'s chains, the liberties that `board.own` can fill from outside.
+
+    Their order doesn't matter, and the chain gains nothing by playing there.
+    """
+    for chain in parts(zone, board.other):
+        liberties = board.liberties(chain)
+        ways_on = board.other & ~chain | board.empty & ~liberties | board.own & zone
+        yield liberties & zone & around(board.own & ~zone) & ~around(ways_on)
 
 
 def is_dead(board: Sketch, chain: int) -> bool:
@@ -68,7 +87,7 @@ def _solve(board: Sketch, chain: int, attacker_starts: bool, escape_lives: bool)
 def _solve_locally(
     board: Sketch, chain: int, zone: int, attacker_starts: bool, escape_lives: bool
 ) -> bool | None:
-    fight = _Fight(zone, chain & -chain, board.own & zone, escape_lives)
+    fight = _Fight(board, zone, chain & -chain, board.own & zone, escape_lives)
     try:
         return fight.is_won(board if attacker_starts else board.passed(), attacker_starts)
     except _TooLong:
@@ -99,9 +118,14 @@ class _Fight:
     given that doubt.
     """
 
-    def __init__(self, zone: int, target: int, stakes: int, escape_lives: bool) -> None:
+    def __init__(
+        self, board: Sketch, zone: int, target: int, stakes: int, escape_lives: bool
+    ) -> None:
+        """`board.own` attacks."""
         self._zone, self._target, self._stakes = zone, target, stakes
         self._escape_lives = escape_lives
+        self._dame = {True: [*_dame(board, zone)], False: [*_dame(board.passed(), zone)]}
+        self._contested = zone & ~sum(self._dame[True]) & ~sum(self._dame[False])
         self._won: set[tuple[Sketch, bool]] = set()
         self._seen: set[tuple[Sketch, bool]] = set()
         self.boards = 0
@@ -126,13 +150,19 @@ class _Fight:
             self._won.add(node)
         return is_won
 
+    def _moves(self, board: Sketch, attacks: bool) -> int:
+        """The points worth trying, which include one dame of each chain."""
+        left = (dame & board.empty for dame in self._dame[attacks])
+        return self._contested & board.empty | sum(dame & -dame for dame in left)
+
     def _attack(self, board: Sketch, depth: int) -> bool:
         liberties = board.liberties(flood(self._target, board.other))
         if liberties & ~self._zone:
             return not self._escape_lives
         if self._target & _beyond_capture(board, self._zone):
             return False
-        for point in (*each(liberties), *each(self._zone & board.empty & ~liberties)):
+        moves = self._moves(board, attacks=True)
+        for point in (*each(moves & liberties), *each(moves & ~liberties)):
             if (after := board.play(point)) is None:
                 continue
             if not after.own & self._target:
@@ -143,26 +173,37 @@ class _Fight:
         return bool(board.ko) and self._wins(board.passed(), False, depth + 1)
 
     def _defence_fails(self, board: Sketch, depth: int) -> bool:
-        if not self._wins(board.passed(), True, depth + 1):
+        replies = [*filter(None, map(board.play, each(self._moves(board, attacks=False))))]
+        if any(self._settles_it(board.other & ~after.own, after) for after in replies):
             return False
-        for point in each(self._zone & board.empty):
-            if (after := board.play(point)) is None:
-                continue
-            captured = (board.other & ~after.own).bit_count()
-            if captured > MOST_POINTS_OF_ONE_EYE or not self._wins(after, True, depth + 1):
-                return False
-        return True
+        return all(self._wins(after, True, depth + 1) for after in (board.passed(), *replies))
+
+    def _settles_it(self, captured: int, board: Sketch) -> bool:
+        """Whether a capture leaves the defender too much room, or a way out to its friends."""
+        breaks_out = around(captured) & board.other & ~self._zone
+        return captured.bit_count() > (_LARGEST_THROW_IN if breaks_out else MOST_POINTS_OF_ONE_EYE)
 
     def _keeps_its_stakes(self, board: Sketch) -> bool:
         """A capture that is a snapback, or that breaks a seki, costs more than it takes."""
         space = flood(self._target, board.empty)
-        if space.bit_count() > MOST_POINTS_OF_ONE_EYE:
+        chains = list(parts(around(space), board.other))
+        if space.bit_count() > MOST_POINTS_OF_ONE_EYE or self._is_second_eye(board, space, chains):
             return True
-        for chain in parts(around(space), board.other):
+        for chain in chains:
             if chain & self._stakes and not board.liberties(chain) & ~self._zone:
-                revenge = _Fight(self._zone, chain & -chain, stakes=0, escape_lives=True)
+                revenge = _Fight(board, self._zone, chain & -chain, stakes=0, escape_lives=True)
                 revenge.boards = self.boards
                 is_lost, self.boards = revenge.is_won(board, attacks=True), revenge.boards
                 if is_lost:
                     return False
         return True
+
+    def _is_second_eye(self, board: Sketch, space: int, chains: list[int]) -> bool:
+        """Whether the `space` is too large to be false, and a chain beside it has another eye."""
+        if space.bit_count() <= _LARGEST_THROW_IN or around(space) & board.own:
+            return False
+        return any(
+            not (eye & ~self._zone or around(eye) & board.other & ~chain)
+            for chain in chains
+            for eye in parts(board.liberties(chain) & ~space, board.own | board.empty)
+        )

@@ -21,6 +21,8 @@ from zero.go.position import BLACK, WHITE, Position, legal_actions, max_moves, p
 from zero.go.rule_sets import CHINESE, RuleSet
 from zero.limits import HISTORY
 
+_TURNS_SEEN = 4  # after a handicap. Later, a player may move twice in a real game's analysis.
+
 
 class Move(NamedTuple):
     colour: int
@@ -129,17 +131,17 @@ class Line:
     def handicap(self) -> int:
         """Black's stones before White plays one, whether they were set up or played."""
         lines = list(self.backwards())[::-1]
-        colours = [line.move and line.move.colour for line in lines]
-        plays = [
-            colour == WHITE and not line.has_passed(WHITE)
-            for colour, line in zip(colours, lines, strict=True)
-        ]
-        first = plays.index(True) if any(plays) else len(lines)
+        before = list(itertools.takewhile(lambda line: not line._is_white_stone(), lines))
         # A GUI sets up any other position by playing its stones, which don't then take turns.
-        if any(one == other for one, other in itertools.pairwise(colours[first : first + 4])):
+        turns = [line.move and line.move.colour for line in lines[len(before) :][:_TURNS_SEEN]]
+        if any(one == other for one, other in itertools.pairwise(turns)):
             return 0
-        board = lines[first - 1].board
+        board = before[-1].board
         return int(board.sum()) if board.sum() > 1 and board.min() == 0 else 0
+
+    def _is_white_stone(self) -> bool:
+        """Whether the last move put a white stone on the board."""
+        return self.move is not None and self.move.colour == WHITE and not self.has_passed(WHITE)
 
     def compensation(self) -> int:
         """White's points for the handicap, beside the komi."""
@@ -151,8 +153,9 @@ class Line:
         Territory and prisoners come to the area less the stones placed. Until someone passes, the
         side to move has an even chance of placing one more stone than the other.
         """
+        komi += self.compensation()
         if not self.rules.counts_territory:
-            return komi + self.compensation()
+            return komi
         black, white = self.stones_placed()
         to_come = 0 if self.has_passed(1 - to_play) else 0.5 if to_play == BLACK else -0.5
         return komi + black - white + to_come

@@ -39,18 +39,24 @@ BY_NAME = {
 }
 _FREE_STONES = {"0": None, "N-1": 1, "N": 0}  # by KataGo's name for each
 _SPELLINGS = {
-    CHINESE: "chin|(cn|chn|zh)$|中[国國]",
-    JAPANESE: "japan|nihon|(jp|jpn|jap|ja)$|日本",
+    CHINESE: "chin|(cn|chn|zh|area)$|中[国國]",
+    JAPANESE: "japan|nihon|(jp|jpn|jap|ja|territory)$|日本",
     KOREAN: "korea|(ko|kr|kor)$|한국|[韩韓][国國]",
-    AGA: "aga|bga|american|british|french",
+    AGA: r"[ab]ga\b|american|british|french",
     NEW_ZEALAND: "nz$|new.?zealand",
     ING: r"ing\b|goe|[应應]氏",
     TROMP_TAYLOR: "tromp|(tt|cgos)$",
 }
+_SPELLED_OUT = re.compile(  # as in the records that KataGo writes
+    r"ko[A-Z]+score(?P<scoring>AREA|TERRITORY)tax(?:NONE|SEKI)sui(?P<suicide>[01])(?:button1)?"
+    r"(?:whb(?P<whiteHandicapBonus>N-1|N))?"
+)
 
 
 def find(text: str) -> RuleSet | None:
     """By any of the names that records, servers and GUIs use."""
+    if spelled := _SPELLED_OUT.match(text.strip()):
+        return from_katago(spelled.groupdict("0") | {"suicide": spelled["suicide"] == "1"})
     found = (rules for rules, names in _SPELLINGS.items() if re.match(names, text.strip().lower()))
     return next(found, None)
 
@@ -67,6 +73,8 @@ def from_katago(given: object) -> RuleSet:
         return named(given)
     if not isinstance(given, dict):
         raise ZeroError("the rules must be a name or an object")
+    if unknown := given.keys() - to_katago(CHINESE).keys():
+        raise ZeroError(f"the rules have no field {min(unknown)[:20]!r}")
     scoring, bonus = str(given.get("scoring", "AREA")), str(given.get("whiteHandicapBonus", "0"))
     if scoring not in ("AREA", "TERRITORY") or bonus not in _FREE_STONES:
         raise ZeroError("scoring must be AREA or TERRITORY, and whiteHandicapBonus 0, N-1 or N")

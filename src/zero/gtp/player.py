@@ -18,7 +18,7 @@ from zero.runtime import signals
 
 DEFAULT_MOVE_SECONDS = 60
 DEFAULT_PROCESSES = 4
-START_SECONDS = 180  # at least, for each command that sets up a game: Zero compiles then
+START_SECONDS = 180  # at least, for each command that sets up a game: a network may load then
 GRACE_SECONDS = 1  # beyond the time that a program was told it has
 _CLEANUP = "kgs-genmove_cleanup"
 _GNUGO_FLAGS = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"

@@ -167,11 +167,8 @@ class Table:
         status = words.choice("the status", ("alive", "dead", "seki"))
         words.end()
         counted, board = self._engine.count(self.line, self.komi_points), self.line.board
-        stones = {
-            "dead": counted.dead,
-            "seki": counted.seki,
-            "alive": ~counted.dead & ~counted.seki,
-        }
+        dead = counted.dead & (not self.line.rules.all_stones_live)
+        stones = {"dead": dead, "seki": counted.seki, "alive": ~dead & ~counted.seki}
         return "\n".join(
             " ".join(vertex(point, self.size) for point in np.flatnonzero(chain).tolist())
             for chain in chains(board * stones[status])

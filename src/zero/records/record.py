@@ -8,7 +8,6 @@ import numpy as np
 from pysgf import GoNode, Move
 
 from zero.errors import ZeroError
-from zero.go import rule_sets
 from zero.go.coordinates import COLOUR_LETTERS, COLOUR_NAMES, parse_colour, vertex
 from zero.go.line import Line
 from zero.go.position import WHITE
@@ -57,11 +56,11 @@ def read_record(
 def parse_record(
     data: bytes, rules: RuleSet | None = None, unstated: RuleSet | None = None
 ) -> Record:
-    """`rules` take the place of the record's own, and `unstated` only of a guess at them."""
+    """`rules` and `unstated` are as for `terms_of`."""
     root, has_more_games = sgf.parse_tree(data)
     nodes = sgf.main_line(root)
     warnings = ["the file holds several games; only the first is read"] if has_more_games else []
-    terms = terms_of(nodes, warnings, rules or rule_sets.find(information(nodes, "RU")) or unstated)
+    terms = terms_of(nodes, warnings, rules, unstated)
     if lacks_handicap_stones(nodes):
         warnings.append("the record has a handicap (HA), but doesn't place its stones")
     black, white, result = (information(nodes, name) for name in ("PB", "PW", "RE"))

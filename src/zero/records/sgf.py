@@ -14,10 +14,11 @@ MAX_NESTING = 5_000  # OGS opens a parenthesis at each move.
 MAX_NODES = 200_000
 MAX_VARIATIONS = 1_000  # from one node; pysgf takes quadratic time to write them
 
-_CHARSET = re.compile(rb"CA\[([\w-]{1,40})\]")
+_CHARSET = re.compile(rb"CA\[(?!(?i:utf-?8))([\w-]{1,40})\]")  # UTF-8 shows itself.
 _ASCII_PROPERTY = re.compile(rb";?[A-Z]{1,2}(?:\[[ -\\^-~\s]{0,200}+\])++\s*+")
 _GIB = re.compile(r"\s*\\HS")
-_NGF = re.compile(r"[^(\n].*\n\s*\d\d?\s*\n(?:.*\n){5,14}\s*PM[A-Z]{2}[BW]")
+_NGF = re.compile(r"(?!\s*+\(\s*+;).*\n\s*\d\d?\s*\n(?:.*\n){5,14}\s*PM[A-Z]{2}[BW]")
+_NGF_TERMS = re.compile(r"(?:.*\n){5} *\d *\n.*\n *-?\d{1,3}(?:\.\d*)? *\n")
 # Prose may come first, with parentheses of its own. The Nihon Ki-in omits the first semicolon.
 _GAME_START = re.compile(r"\A\s*+\(\s*+;|\(\s*+(;[\s;]*+[A-Za-z]++\s*+|[A-Z]{2})\[")
 _NEXT_START = re.compile(r"\(\s*+(;|[A-Z]{2}\[)")  # So that even a game that starts badly is seen.
@@ -146,7 +147,9 @@ def _as_sgf(text: str) -> str:
             return root.sgf()
         if _NGF.match(lines[:MAX_PROPERTY]):
             _check_limit(lines.count("\n"), MAX_NESTING * 2, "lines")
-            return GoGame.parse_ngf(lines).sgf()
+            if not _NGF_TERMS.match(lines):  # pysgf would take it for an even game of 19x19.
+                raise ParseError("its handicap or its komi is not a number")
+            return GoGame.parse_ngf(f"title{lines}").sgf()  # pysgf strips an empty first line.
     except (ParseError, IndexError) as error:
         raise ZeroError(f"this GIB or NGF record is damaged: {str(error)[:80]!r}") from error
     return text

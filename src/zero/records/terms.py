@@ -8,16 +8,19 @@ from pysgf import GoNode
 
 from zero.errors import ZeroError
 from zero.go import rule_sets
-from zero.go.rule_sets import CHINESE, JAPANESE, RuleSet
+from zero.go.rule_sets import CHINESE, JAPANESE, NEW_ZEALAND, RuleSet
 from zero.limits import MAX_SIZE, MIN_SIZE
 
 # A number, after the side that gives the komi and before a unit: 黒6目半, 6.5目, 3又3/4子, 6집반.
+# A decimal is clear whatever its unit, which in a short record may be too little text to decode.
 _KOMI = re.compile(
-    r"(?P<giver>[^\d+.-]{0,8}?)(?P<whole>[-+]?(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9}))??"
-    r"(?:[ 又]?(?P<above>\d)/(?P<below>[24]))? ?(?P<unit>目|子|点|集|집|points?|pts?\.?|moku)?"
-    r"(?P<half>半目?|반)?",
+    r"(?P<giver>[^\d十+.-]{0,8}?)(?P<whole>[-+]?(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9}))??"
+    r"(?:[ 又]?(?P<above>\d)/(?P<below>[24]))? ?"
+    r"(?P<unit>目|子|点|集|집|points?|pts?\.?|moku|(?<=\.5)\D{1,2})?"
+    r"(?P<half>半目?|반)?(?:コミ)?(?:出し)?",
     re.IGNORECASE,
 )
+_NUMERALS = str.maketrans("零一二三四五六七八九", "0123456789")
 _NO_KOMI = ("なし", "無し", "无", "none", "no")
 _CUSTOMARY_KOMI = {2003: 6.5, 1974: 5.5, 1960: 4.5}  # in Japan, from each of these years on
 
@@ -34,13 +37,22 @@ class Terms(NamedTuple):
         return text + " (assumed)" * (name in self.assumed)
 
 
-def terms_of(nodes: list[GoNode], warnings: list[str], rules: RuleSet | None = None) -> Terms:
-    """Reads a main line's terms. A komi that can't be read adds to `warnings`."""
+def terms_of(
+    nodes: list[GoNode],
+    warnings: list[str],
+    rules: RuleSet | None = None,
+    unstated: RuleSet | None = None,
+) -> Terms:
+    """Reads a main line's terms. A komi that can't be read adds to `warnings`.
+
+    `rules` take the place of the record's own, and `unstated` only of a guess at them.
+    """
     game = information(nodes, "GM")
     if game not in ("", "1"):
         raise ZeroError(f"this is not a game of Go: it has GM[{game[:20]}], and Go is GM[1]")
     size = _size(information(nodes, "SZ") or "19")
-    komi, rules = _stated_komi(nodes, warnings), rules or rule_sets.find(information(nodes, "RU"))
+    komi = _stated_komi(nodes, warnings)
+    rules = rules or rule_sets.find(information(nodes, "RU")) or unstated
     assumed = frozenset(name for name, given in (("komi", komi), ("rules", rules)) if given is None)
     rules = rules or (CHINESE if komi in (7, 7.5) else JAPANESE)
     return Terms(size, _usual_komi(nodes, rules) if komi is None else komi, rules, assumed)
@@ -81,7 +93,8 @@ def _stated_komi(nodes: list[GoNode], warnings: list[str]) -> float | None:
 
 def _points(text: str, is_from_fox: bool) -> float | None:
     text = unicodedata.normalize("NFKC", text[:40]).replace("\N{FRACTION SLASH}", "/")
-    text = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    text = text.replace(",", ".").replace("\N{MINUS SIGN}", "-").translate(_NUMERALS)
+    text = re.sub(r"(\d)分之(\d)", r"\2/\1", text)  # Chinese names the denominator first.
     if text.lower() in _NO_KOMI:
         return 0.0
     found = _KOMI.fullmatch(text)
@@ -98,7 +111,7 @@ def _points(text: str, is_from_fox: bool) -> float | None:
         return 2 * komi if 2.5 <= komi <= 4 else komi
     if found["unit"] == "子" or komi in (2.75, 3.25, 3.75):  # A stone is worth two points.
         komi *= 2
-    return -komi if re.search("白|逆", found["giver"]) else komi
+    return -komi if re.match(".*逆|[^黒黑]*白", found["giver"]) else komi
 
 
 def _usual_komi(nodes: list[GoNode], rules: RuleSet) -> float:
@@ -111,7 +124,7 @@ def _usual_komi(nodes: list[GoNode], rules: RuleSet) -> float:
     if year < min(_CUSTOMARY_KOMI) or (margin and not margin[1]):
         return 0.0
     if not rules.counts_territory:
-        return 7.5
+        return 7.0 if rules == NEW_ZEALAND else 7.5
     return next(komi for since, komi in _CUSTOMARY_KOMI.items() if year >= since)
 
 
