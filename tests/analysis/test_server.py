@@ -62,6 +62,16 @@ def test_every_figure_is_for_the_side_that_was_asked_for(viewpoint, sign):
     assert sign * answer["ownership"][action("C6", 9)] > 0.5 > -0.5 > sign * answer["ownership"][80]
 
 
+def test_under_territory_rules_the_first_move_of_a_finished_game_is_a_pass():
+    """Black has 34 points and White 27, so a stone at home would lose Black the game."""
+    walls = [[colour, f"{column}{row}"] for row in range(1, 10) for colour, column in ("BE", "WF")]
+    moves = [*walls, ["B", "C7"], ["W", "pass"], ["B", "C3"], ["W", "pass"]]
+    (answer,) = ask(GAME | {"rules": "japanese", "komi": 6.5, "moves": moves})
+    first = answer["moveInfos"][0]
+    assert (first["move"], first["order"], first["scoreLead"]) == ("pass", 0, 0.5)
+    assert answer["rootInfo"]["scoreLead"] == 0.5
+
+
 def test_restrictions_hold_to_their_depth():
     points = ["C7", "G7", "D7", "F7"]
     only = [{"player": colour, "moves": points, "untilDepth": 4} for colour in "BW"]

@@ -55,8 +55,14 @@ class Job:
     def answer(self, is_during_search: bool = False) -> Json:
         candidates = self.engine.session.candidates()
         visited = [each for each in candidates if each.visits]
+        visits = sum(each.visits for each in visited)
         # An unvisited move has the network's own view of the root.
         judged = visited or candidates[:1]
+        if visited and not is_during_search:
+            turn, query = self.turn, self.query
+            first = self.engine.recommended(turn.line, turn.colour, query.komi, query.restrictions)
+            judged = judged if first == visited[0] else [first]
+            visited = [first, *(each for each in visited if each.action != first.action)]
         weights = [max(1, each.visits) for each in judged]
         leads = [each.lead for each in judged if each.lead is not None]
         mean = judged[0]._replace(
@@ -64,7 +70,7 @@ class Job:
             lead=float(np.average(leads, weights=weights)) if leads else None,
         )
         root = self._standing(mean) | {
-            "visits": 1 + sum(each.visits for each in visited),
+            "visits": 1 + visits,
             "currentPlayer": COLOUR_LETTERS[self.turn.colour],
         }
         moves = [self._move(order, each) for order, each in enumerate(visited)]

@@ -149,17 +149,29 @@ class Engine:
         short_search = functools.partial(self._short_search, komi, asked, simulations, seconds)
         return ending.late_move(turn, best, asked.first_moves(colour), short_search)
 
-    def instead_of_a_wasted_move(
-        self, line: Line, colour: int, komi: float, best: Candidate, simulations: int
-    ) -> int:
-        """The search's `best` move, or what the engine would play if that is inside a territory."""
-        is_stone = best.action < line.size**2
-        if is_stone and not self._glance(line, colour, komi).area.flat[best.action]:
-            return best.action
+    def recommended(
+        self, line: Line, colour: int, komi: float, asked: Restrictions | None = None
+    ) -> Candidate:
+        """The move to name once this position has been searched. It may start other searches.
+
+        The search counts area, and so can't see that a stone inside a territory costs a point.
+        """
+        candidates, passing = self.session.candidates(), line.size**2
+        best, simulations = candidates[0], int(self.session.visits.sum())
+        if not line.rules.counts_territory:
+            return best
+        if best.action != passing and not self._glance(line, colour, komi).area.flat[best.action]:
+            return best
+        asked = asked or Restrictions.none(line.size)
         turn = Turn(self.count(line, komi), colour, komi, is_strict=False)
-        free = Restrictions.none(line.size)
-        short_search = functools.partial(self._short_search, komi, free, simulations, math.inf)
-        return ending.late_move(turn, best, free.first_moves(colour), short_search)
+        short_search = functools.partial(self._short_search, komi, asked, simulations, math.inf)
+        action = ending.late_move(turn, best, asked.first_moves(colour), short_search)
+        move = next((each for each in candidates if each.action == action), best)
+        move = move._replace(visits=max(1, move.visits))
+        if move.action != passing:
+            return move._replace(value=best.value, lead=best.lead)
+        lead = turn.count.score(komi) * (1 if colour == BLACK else -1)
+        return move._replace(value=float(np.sign(lead)), lead=lead)
 
     def _glance(self, line: Line, colour: int, komi: float) -> Count:
         """A quick count, which takes the ownership at its word."""

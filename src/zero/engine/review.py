@@ -76,23 +76,14 @@ def assessor(engine: Engine, simulations: int) -> Assessor:
         )
     session, leaves = engine.session, min(_LEAVES, simulations // _FEWEST_STEPS)
 
-    def counted(line: Line, colour: int, komi: float) -> Assessment:
-        lead = engine.count(line, komi).score(komi) * (1 if colour == BLACK else -1)
-        return Assessment(line.size**2, (1 + float(np.sign(lead))) / 2, lead)
-
     def assess(line: Line, colour: int, komi: float) -> Assessment:
         if line.has_two_passes:
-            return counted(line, colour, komi)
+            lead = engine.count(line, komi).score(komi) * (1 if colour == BLACK else -1)
+            return Assessment(line.size**2, (1 + float(np.sign(lead))) / 2, lead)
         engine.start(line, colour, komi)
         while (left := simulations - int(session.visits.sum())) > 0:
             session.advance(most=left, fewest=leaves)
-        best = session.candidates()[0]
-        if not line.rules.counts_territory:
-            return Assessment(best.action, best.win_rate, best.lead)
-        # The search counts area, and so can't see that a stone inside a territory costs a point.
-        action = engine.instead_of_a_wasted_move(line, colour, komi, best, simulations)
-        if action == line.size**2:
-            return counted(line, colour, komi)
-        return Assessment(action, best.win_rate, best.lead)
+        best = engine.recommended(line, colour, komi)
+        return Assessment(best.action, best.win_rate, best.lead)
 
     return assess
