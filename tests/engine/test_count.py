@@ -68,3 +68,9 @@ def test_a_first_stone_does_not_own_the_board():
 
 def test_the_empty_board_is_worth_the_komi():
     assert count(Line.empty(9)).score(komi=7.5) == -7.5
+
+
+def test_an_open_game_is_estimated_by_the_network_alone():
+    line = Line.empty(9).play(BLACK, 30).play(WHITE, 50)
+    predicted = np.where(line.board, line.board, 20 / 79)
+    assert count(line, predicted).final_score(7.5) == 20 - 7.5

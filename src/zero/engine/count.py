@@ -35,6 +35,7 @@ class Count:
     line: Line
     dead: np.ndarray  # bool
     ownership: np.ndarray  # the expected owner
+    predicted: np.ndarray | None = None  # the same, by the network alone
 
     @functools.cached_property
     def area(self) -> np.ndarray:
@@ -90,7 +91,9 @@ class Count:
         both_have_played = all(self.line.stones_placed())
         if self.line.has_two_passes or (both_have_played and self._is_near_the_end):
             return self.score(komi)
-        lead = self.expected_lead(komi, self.line.to_play)
+        # Random games are poor judges of an open border.
+        owners = self.ownership if self.predicted is None else self.predicted
+        lead = float(owners.sum()) - self.line.area_komi(komi, self.line.to_play)
         return round(round(lead + komi) - komi, 4)
 
     def expected_lead(self, komi: float, to_play: int) -> float:
@@ -168,7 +171,7 @@ def count(line: Line, predicted: np.ndarray | None = None) -> Count:
     ownership = playouts.ownership(line.position(BLACK, komi=0))
     if predicted is not None:
         ownership += _NETWORK_SHARE * (predicted - ownership)
-    return Count(line, *dead_stones.judge(line.board, ownership))
+    return Count(line, *dead_stones.judge(line.board, ownership), predicted)
 
 
 def chains(board: np.ndarray) -> Iterator[np.ndarray]:
