@@ -136,9 +136,10 @@ class Engine:
         ends = started + (_SEARCH_SHARE * to_search if counts else seconds)
         self.session.search(simulations, ends, functools.partial(watch, False))
         watch(True)
-        best = self.session.candidates()[0]
+        candidates = self.session.candidates()
         if not counts:
-            return self._uncounted_move(line, colour, komi, best, asked)
+            return self._uncounted_move(line, colour, komi, candidates, asked)
+        best = candidates[0]
         if self._is_plainly_useful(line, colour, komi, best):
             self._hopeless[colour] = []
             return best.action
@@ -179,15 +180,15 @@ class Engine:
         return Count(line, owners * line.board < 0, owners)
 
     def _uncounted_move(
-        self, line: Line, colour: int, komi: float, best: Candidate, asked: Restrictions
+        self, line: Line, colour: int, komi: float, candidates: list[Candidate], asked: Restrictions
     ) -> int:
+        best = candidates[0]
         if best.action == line.size**2 and self.config.level is not None:
             # The few points that it noticed may be bad ones, so it looks round first.
             self.start(line, colour, komi, asked, is_strict=True)
             self.session.advance()
             return self.session.candidates()[0].action
-        is_opening = line.moves < line.size // 2
-        return self._varied(self.session.candidates()) if is_opening else best.action
+        return self._varied(candidates) if line.moves < line.size // 2 else best.action
 
     def _short_search(
         self,
